@@ -1,0 +1,1 @@
+"""The three-stage cascade and the state that it keeps."""
