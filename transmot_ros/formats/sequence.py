@@ -28,6 +28,16 @@ class LabelTable:
 
 
 @dataclass(frozen=True)
+class TrackTable:
+    """Every box that a tracker reported over a sequence, sorted by frame."""
+
+    frames: np.ndarray  # (R,) index into `Sequence.stamps`, from 0
+    boxes: np.ndarray  # (R, 4) x1 y1 x2 y2, pixels
+    ids: np.ndarray  # (R,)
+    scores: np.ndarray  # (R,)
+
+
+@dataclass(frozen=True)
 class Sequence:
     """Detections over time, with their truth and images where those exist."""
 
@@ -37,8 +47,15 @@ class Sequence:
     detections: DetectionTable
     labels: LabelTable | None = None
     images: Path | None = None  # a folder of frames, or a video
+    # Labelled boxes that are neither scored nor ignored (cars, occluders). Only scoring looks at them.
+    scenery: LabelTable | None = None
 
-    def rows_by_frame(self, table: DetectionTable | LabelTable) -> list[slice]:
+    @property
+    def rate(self) -> float:
+        """Mean frames a second."""
+        return (len(self.stamps) - 1) / float(self.stamps[-1] - self.stamps[0]) if len(self.stamps) > 1 else 1.0
+
+    def rows_by_frame(self, table: DetectionTable | LabelTable | TrackTable) -> list[slice]:
         """Each frame's rows in one of this sequence's tables."""
         ends = np.searchsorted(table.frames, np.arange(len(self.stamps) + 1)).tolist()
         return list(map(slice, ends, ends[1:]))

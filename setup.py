@@ -1,0 +1,46 @@
+"""Installs the library and the `transmot` command with pip. colcon builds the ROS package from CMakeLists.txt."""
+
+from setuptools import find_packages, setup
+
+EVAL = ["trackeval"]
+TRAIN = [*EVAL, "torch", "onnx", "onnxscript", "optuna"]
+
+setup(
+    name="transmot_ros",
+    version="0.1.0",
+    description="TransMOT multi-object tracking, with or without ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["transmot_ros", "transmot_ros.*"]),
+    package_data={"transmot_ros": ["py.typed", "**/*.safetensors", "**/*.onnx"]},
+    install_requires=[
+        "numpy>=1.23",
+        "scipy",
+        "numba",
+        "onnxruntime",
+        "safetensors",
+        "opencv-python-headless",
+        "rosbags",
+        "joblib",
+        "pyyaml",
+        "rich",
+        "typer",
+    ],
+    extras_require={
+        "cuda": ["torch"],
+        "eval": EVAL,
+        "train": TRAIN,
+        "test": [
+            *TRAIN,
+            "pytest",
+            "hypothesis",
+            "filterpy",
+            "mcap",
+            "mcap-ros2-support",
+            "supervision",
+            "ruff",
+            "mypy",
+        ],
+    },
+    entry_points={"console_scripts": ["transmot = transmot_ros.cli:main"]},
+)

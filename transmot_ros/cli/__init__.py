@@ -1,0 +1,26 @@
+"""The `transmot` command. Each subcommand imports what is heavy only when it runs."""
+
+import sys
+
+import typer
+
+from transmot_ros.cli.console import USER_ERRORS, report
+from transmot_ros.cli.evaluate import evaluate
+
+app = typer.Typer(
+    help="TransMOT multi-object tracking for recordings and ROS 2.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.callback()(lambda: None)
+app.command("eval")(evaluate)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a subcommand. What the user can put right comes out as one line, with no traceback."""
+    try:
+        app(arguments, prog_name="transmot")
+    except USER_ERRORS as error:
+        report(error)
+        sys.exit(1)

@@ -1,0 +1,38 @@
+"""`transmot eval`."""
+
+import json
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from transmot_ros.cli.console import progress
+
+
+def evaluate(
+    suite: Annotated[Path, typer.Argument(help="A labelled sequence folder, or a folder of them.")],
+    results: Annotated[Path, typer.Argument(help="A folder with <sequence>.txt for each, or one sequence's file.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
+) -> None:
+    """Score results against labels with TrackEval: HOTA, MOTA, IDF1 and identity switches."""
+    from transmot_ros.formats import motchallenge, rows, scoring
+
+    folders = motchallenge.find_sequences(suite)
+    evaluations = {}
+    with progress() as bars:
+        for folder in bars.track(folders, description="Scoring"):
+            name = motchallenge.sequence_name(folder)
+            labels, scenery, length = motchallenge.read_truth(folder)
+            tracks = rows.read_tracks(results if results.is_file() else results / f"{name}.txt", length)
+            evaluations[name] = scoring.evaluate(tracks, labels, scenery)
+    scores = {name: scoring.combine([evaluation]) for name, evaluation in evaluations.items()}
+    combined = scoring.combine(list(evaluations.values()))
+    if as_json:
+        print(json.dumps({"sequences": {n: asdict(s) for n, s in scores.items()}, "combined": asdict(combined)}))
+        return
+    table = [*scores.items(), ("Combined", combined)]
+    width = max(len(name) for name, _ in table)
+    print(f"{'Sequence':{width}}" + "".join(f"{h:>9}" for h in ("HOTA", "DetA", "AssA", "MOTA", "IDF1", "Switches")))
+    for name, row in table:
+        print(f"{name:{width}}" + "".join(f"{share:9.2f}" for share in astuple(row)[:-1]) + f"{row.switches:9}")
