@@ -19,7 +19,7 @@ setup(
         "numba",
         "onnxruntime",
         "safetensors",
-        "opencv-python-headless",
+        "opencv-python",
         "rosbags",
         "joblib",
         "pyyaml",
