@@ -1,0 +1,1 @@
+"""What images add to boxes: appearance, camera motion, depth and pictures."""

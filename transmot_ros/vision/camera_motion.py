@@ -1,0 +1,108 @@
+"""How the camera moved between two frames, from sparse optical flow on a small grey copy of each."""
+
+import cv2
+import numba
+import numpy as np
+
+SMALL_AREA = 320 * 180  # pixels in the copy
+# Lengths are in pixels of the copy.
+CELL = 26  # each cell offers its best corner, which spreads the points over the frame
+WINDOW = 8  # the side of the patch that is followed
+LEVELS = 3
+TOLERANCE = 1.0  # a point further than this from the fitted motion moves by itself
+MIN_CORNER = 2.0  # mean squared difference of grey levels, in the patch's weaker direction
+MIN_INLIERS = 10
+MIN_AGREEMENT = 0.4  # share of the points that the motion must explain
+MAX_ZOOM = 1.25
+
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
+
+
+class CameraMotion:
+    """Follows the background from each image to the next."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the previous image."""
+        self._previous: np.ndarray | None = None
+        self._size = (0, 0)
+
+    def estimate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
+        """The (2, 3) similarity transform, in pixels, from the previous image to this (H, W, 3) BGR one.
+
+        `boxes` (K, 4) are the things in this image that may move by themselves. The result is None on the first
+        image, after a change of size, and when too little of the background agrees on one motion.
+        """
+        height, width = image.shape[:2]
+        step = max(1, round((height * width / SMALL_AREA) ** 0.5))
+        if min(height, width) < step * CELL:
+            self.reset()
+            return None
+        size = width // step, height // step
+        small = cv2.cvtColor(cv2.resize(image[: size[1] * step, : size[0] * step], size), cv2.COLOR_BGR2GRAY)
+        previous = self._previous if self._size == (height, width) else None
+        self._previous, self._size = small, (height, width)
+        if previous is None:
+            return None
+        transform = _fit(previous, small, _corners(small, np.array(boxes, np.float64).reshape(-1, 4) / step))
+        if transform is not None:
+            # Flow counts from the middle of the first pixel, and boxes from its corner.
+            transform[:, 2] = step * (transform[:, 2] + 0.5 - 0.5 * transform[:, :2].sum(1))
+        return transform
+
+
+def _fit(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> np.ndarray | None:
+    """The motion that brought `points` to where they are. They are followed backwards: only today's boxes are known."""
+    if len(points) < MIN_INLIERS:
+        return None
+    origins, found, _ = cv2.calcOpticalFlowPyrLK(
+        current, previous, points, points.copy(), winSize=(WINDOW, WINDOW), maxLevel=LEVELS, criteria=_STOP
+    )
+    found = found[:, 0] > 0
+    needed = max(MIN_INLIERS, MIN_AGREEMENT * len(points))
+    if found.sum() < needed:
+        return None
+    transform, inliers = cv2.estimateAffinePartial2D(
+        origins[found], points[found], ransacReprojThreshold=TOLERANCE, maxIters=60, refineIters=1
+    )
+    if transform is None or inliers.sum() < needed or not 1 / MAX_ZOOM < np.hypot(*transform[0, :2]) < MAX_ZOOM:
+        return None
+    return transform
+
+
+@numba.njit("float64(uint8[:, ::1], int64, int64)", cache=True)
+def _cornerness(grey: np.ndarray, x: int, y: int) -> float:
+    """The smaller eigenvalue of the gradients' second moments around a point, from nine samples."""
+    xx = xy = yy = 0.0
+    for row in range(y - 2, y + 3, 2):
+        for column in range(x - 2, x + 3, 2):
+            across = np.float64(grey[row, column + 1]) - np.float64(grey[row, column - 1])
+            down = np.float64(grey[row + 1, column]) - np.float64(grey[row - 1, column])
+            xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
+    return (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / 18
+
+
+@numba.njit("float32[:, ::1](uint8[:, ::1], float64[:, :])", cache=True)
+def _corners(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(points, 2) x y: each cell's best corner outside the boxes."""
+    height, width = grey.shape
+    reach = WINDOW // 2
+    free = np.ones((height, width), np.bool_)
+    for x1, y1, x2, y2 in boxes:
+        if x1 < width and y1 < height and x2 > 0 and y2 > 0:
+            top, left = int(max(y1 - reach, 0)), int(max(x1 - reach, 0))
+            free[top : int(min(y2 + reach, height)), left : int(min(x2 + reach, width))] = False
+    points = np.empty(((height // CELL + 1) * (width // CELL + 1), 2), np.float32)
+    count = 0
+    for top in range(reach, height - reach, CELL):
+        for left in range(reach, width - reach, CELL):
+            best = MIN_CORNER
+            for y in range(top, min(top + CELL - reach, height - reach), 5):
+                for x in range(left, min(left + CELL - reach, width - reach), 5):
+                    strength = _cornerness(grey, x, y) if free[y, x] else 0.0
+                    if strength > best:
+                        best, points[count, 0], points[count, 1] = strength, x, y
+            count += best > MIN_CORNER
+    return points[:count].copy()
