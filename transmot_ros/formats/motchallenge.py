@@ -79,7 +79,10 @@ def read_sequence(
     if not 0 < rate < math.inf:
         raise ValueError(f"the frame rate must be above 0, not {rate:g}")
     table = rows.read_detections(detections, length)
-    return Sequence(name, np.arange(length or _length(table, labels)) / rate, size, table, labels, images, scenery)
+    length = length or _length(table, labels)
+    if not length:
+        raise ValueError(f"{detections} has no rows")
+    return Sequence(name, np.arange(length) / rate, size, table, labels, images, scenery)
 
 
 def read_truth(folder: Path) -> tuple[LabelTable, LabelTable, int | None]:

@@ -67,8 +67,6 @@ def combine(evaluations: list[Evaluation]) -> Scores:
 def _prepare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None) -> dict[str, Any]:
     """What TrackEval's metrics take: scored labels, and the tracks that do not sit on an ignored object."""
     scenery = scenery or LabelTable(*(column[:0] for column in vars(labels).values()))
-    true_names, true_ids = np.unique(labels.ids, return_inverse=True)
-    track_names, track_ids = np.unique(tracks.ids, return_inverse=True)
     frames = np.union1d(labels.frames, tracks.frames)  # the metrics pass over a frame that is empty on both sides
     spans = (
         map(slice, np.searchsorted(table.frames, frames), np.searchsorted(table.frames, frames, "right"))
@@ -83,19 +81,19 @@ def _prepare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None)
             close = np.where(overlap >= MATCH_IOU - np.finfo(float).eps, overlap, 0)
             rows, columns = linear_sum_assignment(-close)
             kept[columns[(close[rows, columns] > 0) & np.isin(rows, np.flatnonzero(~scored))]] = False
-        truths.append(true_ids[label_rows][scored])
-        reports.append(track_ids[track_rows][kept])
+        truths.append(labels.ids[label_rows][scored])
+        reports.append(tracks.ids[track_rows][kept])
         overlaps.append(overlap[: len(scored)][scored][:, kept])
-    return {
-        "num_timesteps": len(frames),
-        "num_gt_ids": len(true_names),
-        "num_tracker_ids": len(track_names),
-        "num_gt_dets": sum(map(len, truths)),
-        "num_tracker_dets": sum(map(len, reports)),
-        "gt_ids": truths,
-        "tracker_ids": reports,
-        "similarity_scores": overlaps,
-    }
+    sides = _renumbered("gt", truths) | _renumbered("tracker", reports)
+    return sides | {"num_timesteps": len(frames), "similarity_scores": overlaps}
+
+
+def _renumbered(side: str, ids_by_frame: list[np.ndarray]) -> dict[str, Any]:
+    """One side's ids counted from 0 without gaps, and its totals."""
+    every = np.concatenate([np.empty(0, int), *ids_by_frame])
+    distinct = np.unique(every)
+    renumbered = [np.searchsorted(distinct, ids) for ids in ids_by_frame]
+    return {f"{side}_ids": renumbered, f"num_{side}_ids": len(distinct), f"num_{side}_dets": len(every)}
 
 
 def _iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ import numpy as np
 
 LAYOUT = "frame, id, left, top, width, height, score"
 _DATA_ROW = re.compile(r"""["\s]*[-+.]?\d""")
-_BLANK = ' \t\r\n,;"'
+_PADDING = " \t\r\n,;"
+_BLANK = _PADDING + '"'
 # What a header may call each column. A known name in the wrong place means that the numbers would be misread.
 _COLUMN_OF = {
     name: column
@@ -79,16 +80,22 @@ def _parse(path: Path, rows: Iterable[tuple[int, str]], delimiter: str | None) -
         for number, latest in rows:
             if not latest.startswith("#"):
                 lines.append(number)
-                # Spreadsheets that separate by semicolons write decimal commas, and pad rows with empty cells.
-                text = latest.replace('"', "").rstrip(_BLANK)
-                yield text.replace(",", ".") if delimiter == ";" else text
+                yield _plain(latest, delimiter)
 
     try:
-        values = np.loadtxt(texts(), delimiter=delimiter, ndmin=2)
+        values = np.loadtxt(texts(), delimiter=delimiter, comments=None, quotechar='"', ndmin=2)
     except ValueError as error:
         cause = str(error).partition(" at row")[0]
         raise ValueError(f"{path}, line {lines[-1]}: {cause}, in {latest.strip()[:100]!r}") from None
     return Table(path, values, np.array(lines))
+
+
+def _plain(row: str, delimiter: str | None) -> str:
+    """`row` without what spreadsheets add: empty cells at its end, quotes around the whole, decimal commas."""
+    row = row.rstrip(_PADDING)
+    if row[0] == row[-1] == '"' and row.count('"') == 2:
+        row = row[1:-1]
+    return row.replace(",", ".") if delimiter == ";" and "." not in row else row
 
 
 def _check_header(path: Path, line: int, header: str) -> None:

@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from transmot_ros.formats import rows
+from transmot_ros.formats.sequence import TrackTable
+
+CLEAN = "1,-1,10.5,20,30,40,0.9,2,-1,-1\n1,-1,100,20,30,40.25,0.5,1,-1,-1\n3,-1,12,21,30,40,0.75,2,-1,-1\n"
+HEADER = "frame,id,bb_left,bb_top,bb_width,bb_height,conf,class,y,z\n"
+LINES = CLEAN.splitlines()
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text):
+        path = tmp_path / "det.txt"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "no last newline": CLEAN.strip(),
+    "header": HEADER + CLEAN,
+    "title and header": "Detections, camera 2\n\n" + HEADER + CLEAN,
+    "comment": CLEAN.replace("3,-1", "# the last frame\n3,-1"),
+    "spaces": CLEAN.replace(",", "  "),
+    "comma and space": CLEAN.replace(",", ", "),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": (HEADER + CLEAN).replace(",", ";").replace(".", ","),
+    "blank lines": "\n" + CLEAN.replace("\n", "\n \n") + ",,,,,,,,,\n",
+    "trailing commas": CLEAN.replace("\n", ",,\n"),
+    "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in LINES),
+    "whole rows quoted": "".join(f'"{line}"\n' for line in LINES),
+    "unsorted": "\n".join([LINES[2], LINES[0], LINES[1]]),
+    "all floats": "\n".join(",".join(f"{float(value):e}" for value in line.split(",")) for line in LINES),
+    "eight columns": CLEAN.replace(",-1,-1\n", "\n"),
+    "nine columns": CLEAN.replace(",-1\n", "\n"),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_reads_as_the_clean_file(file, spelling):
+    table = rows.read_detections(file(SPELLINGS[spelling]))
+    assert table.frames.tolist() == [0, 0, 2]
+    assert table.boxes.tolist() == [[10.5, 20, 40.5, 60], [100, 20, 130, 60.25], [12, 21, 42, 61]]
+    assert table.scores.tolist() == [0.9, 0.5, 0.75]
+    assert table.classes.tolist() == [2, 1, 2]
+
+
+@pytest.mark.parametrize("ending", ["", ",-4.1554,-7.3591,0", ",3,-7.3591,0"])
+def test_seven_columns_and_world_coordinates_give_no_class(file, ending):
+    assert rows.read_detections(file(f"1,-1,1,2,3,4,0.5{ending}")).classes.tolist() == [-1]
+
+
+@pytest.mark.parametrize("text", ["", "\n\n", HEADER])
+def test_a_file_without_rows_has_no_detections(file, text):
+    assert rows.read_detections(file(text)).boxes.shape == (0, 4)
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ([-0.5, 0, 3], [0.378, 0.5, 0.953]),  # DPM
+        ([12, 67.5, 140], [0.12, 0.675, 1]),  # ACF
+        ([-1, -1], [1, 1]),
+        ([0, 1.0000001], [0, 1]),
+    ],
+)
+def test_scores_of_any_scale_become_probabilities(file, scores, expected):
+    table = rows.read_detections(file("".join(f"1,-1,1,2,3,4,{score}\n" for score in scores)))
+    assert table.scores == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "\n" + CLEAN.replace("100", "1oo"), r"line 4: .*'1oo'"),
+        (CLEAN + "4,-1,12,21\n", r"line 4: .*columns"),
+        (CLEAN + "4,-1,12,,30,40,0.5,2,-1,-1\n", r"line 4: "),
+        ("1,-1,12,21,30,40\n", r"line 1: 6 columns"),
+        (CLEAN + "0,-1,12,21,30,40,0.5,2,-1,-1\n", r"line 4: the frame is 0"),
+        ("1.5,-1,12,21,30,40,0.5\n", r"line 1: the frame is 1.5"),
+        ("1700000000,-1,12,21,30,40,0.5\n", r"line 1: frame 1700000000 is past the limit"),
+        ("6,-1,12,21,30,40,0.5\n", r"line 1: frame 6 is past the sequence's 5 frames"),
+        (CLEAN.replace("40.25", "nan"), r"line 2: the box's height is nan"),
+        (CLEAN.replace("0.75", "inf"), r"line 3: the score is inf"),
+        ("frame,id,x1,y1,x2,y2,score,class,a,b\n" + CLEAN, r"line 1: column 5 is called 'x2'"),
+        ("id,frame,x,y,w,h,score,class,a,b\n" + CLEAN, r"line 1: column 1 is called 'id'"),
+        ('1,-1,"1,100",21,30,40,0.5\n', r"line 1: .*'1,100'"),
+        ("1;-1;1.100;21;30;40;0,5\n", r"line 1: .*'0,5'"),
+        (CLEAN.encode("utf-16"), r"line \d: expected UTF-8"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_name_line_and_cause(file, text, message):
+    with pytest.raises(ValueError, match=r"det\.txt, " + message):
+        rows.read_detections(file(text), length=5)
+
+
+def test_labels_are_scored_ignored_or_scenery(file):
+    flags_and_classes = [(1, 1), (0, 7), (0, 3), (0, 1)]
+    text = "".join(f"1,{n},1,2,3,4,{flag},{kind},0.5\n" for n, (flag, kind) in enumerate(flags_and_classes))
+    labels, scenery = rows.read_labels(file(text))
+    assert (labels.ids.tolist(), labels.scored.tolist(), scenery.ids.tolist()) == ([0, 1], [True, False], [2, 3])
+    assert labels.visibility.tolist() == [0.5, 0.5]
+
+
+def test_mot15_labels_have_no_class(file):
+    labels, _ = rows.read_labels(file("1,1,1,2,3,4,1,7,-5.5,0\n1,2,1,2,3,4,1,-1,-1,-1\n1,3,1,2,3,4,0,-1,-1,-1\n"))
+    assert (labels.ids.tolist(), labels.scored.tolist(), labels.visibility.tolist()) == ([1, 2], [True] * 2, [1, 1])
+
+
+def test_an_id_twice_in_a_frame_is_refused(file):
+    with pytest.raises(ValueError, match="line 3: id 7 appears twice"):
+        rows.read_tracks(file("1,7,1,2,3,4\n2,7,1,2,3,4\n1,7,5,6,7,8\n"))
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.lists(st.lists(st.floats(-5000, 5000), min_size=4, max_size=4), max_size=5))
+def test_written_tracks_read_back(tmp_path_factory, boxes):
+    path, index = tmp_path_factory.getbasetemp() / "tracks.txt", np.arange(len(boxes))
+    rows.write_tracks(TrackTable(index // 2, np.reshape(boxes, (-1, 4)), index + 1, index / 10), path)
+    read = rows.read_tracks(path)
+    assert (read.frames.tolist(), read.ids.tolist()) == ((index // 2).tolist(), (index + 1).tolist())
+    np.testing.assert_allclose(read.boxes, np.reshape(boxes, (-1, 4)), atol=0.011)
