@@ -1,0 +1,74 @@
+"""The answer to one detection message."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from transmot_ros.stream.detections import NO_POSE, Detections, write_detections
+from transmot_ros.stream.header import Header
+from transmot_ros.tracking.tracks import Stage, Tracks
+
+_INTEGERS, _FLOATS = np.zeros(0, int), np.zeros(0)
+_NO_TRACKS = Tracks(
+    ids=_INTEGERS,
+    boxes=np.zeros((0, 4)),
+    scores=_FLOATS,
+    classes=np.zeros(0, str),
+    velocities=np.zeros((0, 2)),
+    detection_index=_INTEGERS,
+    stages=_INTEGERS,
+    ages=_FLOATS,
+    unseen=_FLOATS,
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Tracks, with what their detections carried beside a box."""
+
+    header: Header
+    seconds: float  # on the tracker's clock
+    tracks: Tracks  # `detection_index` counts in the message, whatever the class filters left out
+    angles: np.ndarray | None = None  # as in `Detections`, a row for each track
+    poses: np.ndarray | None = None
+    image: np.ndarray | None = None  # (H, W, 3) BGR
+
+    @classmethod
+    def empty(cls, header: Header) -> "Frame":
+        """A frame without tracks."""
+        return cls(header, 0.0, _NO_TRACKS)
+
+    def serialized(self) -> bytes:
+        """The tracks as a Detection2DArray."""
+        tracks = self.tracks
+        detections = Detections(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, self.poses)
+        return write_detections(detections, tracks.ids)
+
+    def followed_by(
+        self, header: Header, seconds: float, tracks: Tracks, detections: Detections, image: np.ndarray | None
+    ) -> "Frame":
+        """The next frame. A track that the detector missed keeps the angle and pose that it has in this one."""
+        angles = self._inherited(tracks, detections.angles, self.angles, np.zeros(()))
+        poses = self._inherited(tracks, detections.poses, self.poses, NO_POSE)
+        return Frame(header, seconds, tracks, angles, poses, image)
+
+    def carried(self, header: Header, seconds: float, predicted: Tracks) -> "Frame":
+        """This frame's tracks at another moment, for which nothing was detected."""
+        unmatched = dataclasses.replace(
+            predicted, detection_index=np.full(len(predicted), -1), stages=np.full(len(predicted), Stage.NONE)
+        )
+        return dataclasses.replace(self, header=header, seconds=seconds, tracks=unmatched, image=None)
+
+    def _inherited(
+        self, tracks: Tracks, detected: np.ndarray | None, previous: np.ndarray | None, unset: np.ndarray
+    ) -> np.ndarray | None:
+        if detected is None and previous is None:
+            return None
+        values = np.full((len(tracks), *unset.shape), unset)
+        if previous is not None:
+            _, rows, previous_rows = np.intersect1d(tracks.ids, self.tracks.ids, True, return_indices=True)
+            values[rows] = previous[previous_rows]
+        matched = tracks.detection_index >= 0
+        values[matched] = unset if detected is None else detected[tracks.detection_index[matched]]
+        return None if (values == unset).all() else values

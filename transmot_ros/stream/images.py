@@ -1,0 +1,95 @@
+"""sensor_msgs/Image and CompressedImage, from rclpy or from rosbags, as arrays."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+
+class Encoding(NamedTuple):
+    """How an encoding lays out its samples, and OpenCV's way from them to BGR."""
+
+    sample: str
+    channels: int
+    to_bgr: int | None
+    rows: float = 1.0  # stored for each row of the picture
+
+
+# OpenCV names a Bayer pattern from the second row and column; ROS, from the first.
+_BAYER = {
+    "rggb": cv2.COLOR_BayerBG2BGR,
+    "bggr": cv2.COLOR_BayerRG2BGR,
+    "gbrg": cv2.COLOR_BayerGR2BGR,
+    "grbg": cv2.COLOR_BayerGB2BGR,
+}
+_COLOURS = {
+    "bgr": (3, None),
+    "rgb": (3, cv2.COLOR_RGB2BGR),
+    "bgra": (4, cv2.COLOR_BGRA2BGR),
+    "rgba": (4, cv2.COLOR_RGBA2BGR),
+    "mono": (1, cv2.COLOR_GRAY2BGR),
+    **{f"bayer_{pattern}": (1, code) for pattern, code in _BAYER.items()},
+}
+ENCODINGS = {
+    **{f"{name}{bits}": Encoding(f"u{bits // 8}", *layout) for name, layout in _COLOURS.items() for bits in (8, 16)},
+    **{
+        f"{bits}UC{_COLOURS[name][0]}": Encoding(f"u{bits // 8}", *_COLOURS[name])
+        for name in ("mono", "bgr", "bgra")
+        for bits in (8, 16)
+    },
+    **dict.fromkeys(("yuv422", "uyvy"), Encoding("u1", 2, cv2.COLOR_YUV2BGR_UYVY)),
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), Encoding("u1", 2, cv2.COLOR_YUV2BGR_YUY2)),
+    "nv12": Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV12, rows=1.5),
+    "nv21": Encoding("u1", 1, cv2.COLOR_YUV2BGR_NV21, rows=1.5),
+    "32FC1": Encoding("f4", 1, None),
+}
+_DEPTH_ENCODINGS = ("16UC1", "mono16", "32FC1")
+
+Samples = Callable[[Any], np.ndarray]
+
+
+def samples(message: Any) -> np.ndarray:
+    """An Image's samples as (rows, width, channels), without a copy where the byte order allows."""
+    encoding = ENCODINGS.get(message.encoding)
+    if encoding is None:
+        raise ValueError(f"the encoding {message.encoding[:40]!r} is unknown")
+    sample = np.dtype(encoding.sample).newbyteorder(">" if message.is_bigendian else "<")
+    rows, pixel = int(message.height * encoding.rows), encoding.channels * sample.itemsize
+    if not (rows and message.width) or message.step < message.width * pixel:
+        raise ValueError(f"a size of {message.width}×{message.height} with a step of {message.step} holds no picture")
+    if len(message.data) < rows * message.step:
+        raise ValueError(f"its data has {len(message.data)} bytes, and its header says {rows * message.step}")
+    shape, strides = (rows, message.width, encoding.channels), (message.step, pixel, sample.itemsize)
+    return np.ndarray(shape, sample, message.data, strides=strides).astype(encoding.sample, copy=False)
+
+
+def read_bgr(message: Any, read_samples: Samples = samples) -> np.ndarray:
+    """An Image or CompressedImage as (H, W, 3) uint8 BGR, or a ValueError that says why not."""
+    try:
+        return _decompressed(message) if hasattr(message, "format") else _converted(message, read_samples(message))
+    except cv2.error as error:
+        raise ValueError(f"OpenCV cannot convert it ({error.err})") from error
+
+
+def read_depth(message: Any, read_samples: Samples = samples) -> np.ndarray:
+    """A depth Image as (H, W): uint16 millimetres or float32 metres."""
+    if message.encoding not in _DEPTH_ENCODINGS:
+        raise ValueError(f"the encoding {message.encoding[:40]!r} is neither 16UC1 nor 32FC1")
+    return read_samples(message)[..., 0]
+
+
+def _decompressed(message: Any) -> np.ndarray:
+    image = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if image is None:
+        raise ValueError("its data is no whole JPEG or PNG")
+    return image
+
+
+def _converted(message: Any, values: np.ndarray) -> np.ndarray:
+    if values.dtype == np.float32:
+        raise ValueError("32FC1 is depth, not a picture")
+    if values.dtype == np.uint16:
+        values = cv2.convertScaleAbs(values, alpha=255 / 65535)
+    code = ENCODINGS[message.encoding].to_bgr
+    return np.ascontiguousarray(values) if code is None else cv2.cvtColor(values, code)

@@ -1,0 +1,189 @@
+"""One camera's messages through the tracker. The node and the bag reader both run this."""
+
+import dataclasses
+import logging
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from transmot_ros import Tracker
+from transmot_ros.declaration import Setting
+from transmot_ros.stream.coordinates import Fit, Size, onto_image
+from transmot_ros.stream.detections import Detections, read_detections
+from transmot_ros.stream.frame import Frame
+from transmot_ros.stream.header import SECOND, Header
+from transmot_ros.stream.images import Samples, read_bgr, samples
+from transmot_ros.stream.notices import Notices
+from transmot_ros.stream.pairing import ImageBuffer
+from transmot_ros.stream.settings import StreamSettings
+from transmot_ros.stream.timeline import Step, Timeline
+from transmot_ros.tracking.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+BARREN_FRAMES = 30  # with boxes and no track, before that is worth a warning
+UNPAIRED_FRAMES = 10  # in a row, after which images are not merely lost
+
+
+class Pipeline:
+    """Takes any setting of `Tracker` or `StreamSettings` by name. Faults in messages go to `warn`, once each."""
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any] | None = None,
+        warn: Callable[[str], object] = logger.warning,
+        read_samples: Samples = samples,
+    ) -> None:
+        own, trackers = _split(settings or {})
+        self.settings = StreamSettings().changed(own)
+        self.tracker = Tracker(**trackers)
+        self.warn = Notices(warn)
+        self.counts: Counter[str] = Counter()
+        self.image_size: Size | None = None
+        self._read_samples = read_samples
+        self._timeline = Timeline()
+        self._images = ImageBuffer()
+        self._images_when_paired = 0
+        self._fit = Fit()
+        self._latest = Frame.empty(Header(0, 0))
+        self._barren_frames = 0
+
+    @staticmethod
+    def declarations() -> dict[str, Setting]:
+        """Every setting, by name."""
+        return Settings.declarations() | StreamSettings.declarations()
+
+    def configure(self, **changes: Any) -> None:
+        """Apply all of `changes` from the next frame on, or raise a ValueError and apply none."""
+        own, trackers = _split(changes)
+        settings = self.settings.changed(own, running=True)
+        self.tracker.configure(**trackers)
+        self.settings = settings
+
+    def reset(self) -> None:
+        """Forget every track. Ids are not reused."""
+        self.tracker.reset()
+        self._latest = Frame.empty(self._latest.header)
+
+    def add_image(self, message: Any) -> None:
+        """Hold an Image or CompressedImage for its detections."""
+        if self._images.add(message, self._image_tolerance):
+            self.counts["late images"] += 1
+
+    def awaits(self, stamp: int) -> bool:
+        """Whether an image for detections with this stamp is probably about to arrive."""
+        return self._images.expects(stamp, self._image_tolerance)
+
+    def track(self, data: bytes, arrival: int) -> Frame:
+        """The answer to a serialized Detection2DArray. `arrival`, in nanoseconds, stands in for a missing stamp."""
+        self.counts["frames"] += 1
+        header = Header.read(data)
+        try:
+            detections = read_detections(data, self.tracker.settings.max_detections)
+        except ValueError as error:
+            self.counts["refused frames"] += 1
+            self.warn(f"Refused a frame: {error} (max_detections is {self.tracker.settings.max_detections}).")
+            return Frame.empty(header)
+
+        step = self._timeline.advance(header.stamp, arrival)
+        if step is Step.STRAY:
+            self.counts["stray frames"] += 1
+            self.warn("Detections came late, twice or with a wild stamp. They are answered with the latest tracks.")
+            return self._carried(header, self._timeline.seconds)
+        if step is Step.RESTART:
+            self.counts["restarts"] += 1
+            self.warn("Time jumped, as when a bag loops or a simulation restarts. Tracks start afresh.")
+            self.reset()
+        if step is Step.UNSTAMPED:
+            self.warn("Detections have a zero or unchanging stamp. Their time of arrival is used, and no images.")
+        self._latest = self._update(detections, stamped=step is not Step.UNSTAMPED)
+        return self._latest
+
+    def predict(self, header: Header, arrival: int) -> Frame:
+        """The latest tracks, carried to the moment of an image with this header."""
+        return self._carried(header, self._timeline.seconds_at(header.stamp, arrival))
+
+    @property
+    def _image_tolerance(self) -> int:
+        return round(self.settings.image_tolerance * SECOND)
+
+    def _update(self, detections: Detections, stamped: bool) -> Frame:
+        header, seconds = detections.header, self._timeline.seconds
+        message = self._paired_image(header.stamp) if stamped else None
+        image = None if message is None else self._decoded(message)
+        rows = self.settings.wanted_rows(detections.classes)
+        boxes = onto_image(detections.boxes[rows], self.image_size, self.settings)
+        usable = image is not None and self._fits(boxes, header, Header.of(message))
+        self.counts["frames with an image"] += usable
+
+        tracks = self.tracker.update(
+            boxes, detections.scores[rows], detections.classes[rows], stamp=seconds, image=image if usable else None
+        )
+        if not isinstance(rows, slice):
+            tracks = dataclasses.replace(tracks, detection_index=np.append(rows, -1)[tracks.detection_index])
+        self._explain_silence(detections, len(boxes), len(tracks))
+        return self._latest.followed_by(header, seconds, tracks, detections, image)
+
+    def _carried(self, header: Header, seconds: float) -> Frame:
+        if not len(self._latest.tracks):
+            return Frame.empty(header)
+        return self._latest.carried(header, seconds, self.tracker.predict(seconds))
+
+    def _paired_image(self, stamp: int) -> Any | None:
+        images = self._images
+        misses, message = images.misses, images.take(stamp, self._image_tolerance)
+        if message is not None:
+            self._images_when_paired = images.received
+            if 0 < misses < UNPAIRED_FRAMES and self.counts["frames with an image"]:
+                self.counts["lost images"] += misses
+        elif images.received and images.misses == UNPAIRED_FRAMES:
+            if images.received - self._images_when_paired < UNPAIRED_FRAMES // 2:
+                self.warn("Images have stopped. Tracking goes on from boxes.")
+            else:
+                self.warn(
+                    f"No image has the stamp of the detections, which are {(stamp - images.latest_stamp) / SECOND:+.3f}"
+                    " s from the latest. Tracking goes on from boxes. Have the detector copy the image's header, "
+                    "or raise image_tolerance."
+                )
+        return message
+
+    def _decoded(self, message: Any) -> np.ndarray | None:
+        try:
+            image = read_bgr(message, self._read_samples)
+        except ValueError as error:
+            self.warn(f"Cannot read an image: {error}. Such frames are tracked from boxes.")
+            return None
+        self.image_size = (image.shape[1], image.shape[0])
+        return image
+
+    def _fits(self, boxes: np.ndarray, header: Header, image_header: Header) -> bool:
+        assert self.image_size
+        frameless = bool(image_header.frame_id and not header.frame_id)
+        mismatch = self._fit.mismatch(boxes, self.image_size, self.settings, frameless)
+        if mismatch:
+            self.warn(f"Boxes do not fit the image: {mismatch}. They are tracked without it. Set box_coordinates.")
+        return not mismatch
+
+    def _explain_silence(self, detections: Detections, wanted: int, tracks: int) -> None:
+        if tracks or not len(detections.boxes):
+            self._barren_frames *= not tracks
+            return
+        self._barren_frames += 1
+        if self._barren_frames != BARREN_FRAMES:
+            return
+        if wanted:
+            self.warn(
+                f"Boxes arrive, but none starts a track; the best score is {detections.scores.max():.2f}. "
+                "Check the boxes' sizes, and lower the thresholds for new tracks."
+            )
+        else:
+            seen = ", ".join(repr(name) for name in np.unique(detections.classes)[:10].tolist())
+            self.warn(f"classes and ignore_classes let nothing through. The detector sends {seen}.")
+
+
+def _split(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The pipeline's own settings, and the tracker's."""
+    own = {name: value for name, value in settings.items() if name in StreamSettings.declarations()}
+    return own, {name: value for name, value in settings.items() if name not in own}

@@ -1,0 +1,42 @@
+"""Settings for how messages reach the tracker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from transmot_ros.declaration import Declared, setting
+
+SIDE = (1, 100_000)
+
+
+@dataclass(frozen=True)
+class StreamSettings(Declared):
+    """What `Pipeline` takes by name, besides the tracker's own settings."""
+
+    classes: str = setting("", "Track only these values of class_id, separated by commas. Empty tracks all.")
+    ignore_classes: str = setting("", "Never track these values of class_id, separated by commas.")
+    box_coordinates: str = setting(
+        "image",
+        "What the detector's boxes are measured in: image pixels, fractions of the image, or the network's input "
+        "with the image stretched over it, letterboxed in its middle or padded at its right and bottom.",
+        choices=("image", "normalized", "stretched", "letterboxed", "padded"),
+    )
+    network_width: int = setting(640, "Width of the detector's input, for `box_coordinates`.", limits=SIDE)
+    network_height: int = setting(640, "Height of the detector's input, for `box_coordinates`.", limits=SIDE)
+    image_tolerance: float = setting(
+        1e-5, "Seconds by which an image's stamp may differ from that of its detections.", limits=(0.0, 1.0)
+    )
+    depth_tolerance: float = setting(
+        0.04, "Seconds by which a depth image's stamp may differ from that of the detections.", limits=(0.0, 1.0)
+    )
+
+    def wanted_rows(self, classes: np.ndarray) -> np.ndarray | slice:
+        """The rows of `classes` that pass the class filters."""
+        if not (self.classes or self.ignore_classes):
+            return slice(None)
+        wanted, ignored = _names(self.classes), _names(self.ignore_classes)
+        return np.flatnonzero([(name in wanted or not wanted) and name not in ignored for name in classes.tolist()])
+
+
+def _names(listed: str) -> set[str]:
+    return {name.strip() for name in listed.split(",")} - {""}
