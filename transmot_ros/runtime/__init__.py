@@ -1,0 +1,1 @@
+"""How trained networks are stored and run, and how per-frame kernels are compiled."""
