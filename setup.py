@@ -12,7 +12,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["transmot_ros", "transmot_ros.*"]),
-    package_data={"transmot_ros": ["py.typed", "**/*.safetensors", "**/*.onnx"]},
+    package_data={"transmot_ros": ["py.typed", "**/*.safetensors", "**/*.onnx", "**/*.msg"]},
     install_requires=[
         "numpy>=1.23",
         "scipy",
@@ -20,11 +20,11 @@ setup(
         "onnxruntime",
         "safetensors",
         "opencv-python",
-        "rosbags",
-        "joblib",
+        "rosbags>=0.11",
+        "joblib>=1.3",
         "pyyaml",
         "rich",
-        "typer",
+        "typer>=0.19",
     ],
     extras_require={
         "cuda": ["torch"],

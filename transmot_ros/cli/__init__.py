@@ -4,8 +4,10 @@ import sys
 
 import typer
 
+from transmot_ros.cli.bag import bag
 from transmot_ros.cli.console import USER_ERRORS, report
 from transmot_ros.cli.evaluate import evaluate
+from transmot_ros.cli.track import track
 
 app = typer.Typer(
     help="TransMOT multi-object tracking for recordings and ROS 2.",
@@ -13,8 +15,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)
+app.command()(track)
 app.command("eval")(evaluate)
+app.command()(bag)
 
 
 def main(arguments: list[str] | None = None) -> None:

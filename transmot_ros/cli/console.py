@@ -15,11 +15,15 @@ def explain(error: Exception) -> str:
         return f"this needs {package}: in the checkout, run pip install '.[{_EXTRA_OF[package]}]'"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return " ".join(str(error).split())
+    return " ".join((str(error) if isinstance(error, USER_ERRORS) else repr(error)).split())
 
 
-def report(error: Exception) -> None:
-    print(f"error: {explain(error)}", file=sys.stderr)
+def report(error: Exception, subject: str = "") -> None:
+    print(": ".join(filter(None, ["error", subject, explain(error)])), file=sys.stderr)
+
+
+def warn(text: str, subject: object) -> None:
+    print(f"warning: {subject}: {text}", file=sys.stderr)
 
 
 def progress() -> Progress:

@@ -19,10 +19,16 @@ def evaluate(
     from transmot_ros.formats import motchallenge, rows, scoring
 
     folders = motchallenge.find_sequences(suite)
+    names = [motchallenge.sequence_name(folder) for folder in folders]
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"{suite} holds several sequences called {max(names, key=names.count)}: name one of its folders"
+        )
+    if results.is_file() and len(folders) > 1:
+        raise ValueError(f"{results} is one file, and {suite} holds {len(folders)} sequences")
     evaluations = {}
     with progress() as bars:
-        for folder in bars.track(folders, description="Scoring"):
-            name = motchallenge.sequence_name(folder)
+        for name, folder in zip(names, bars.track(folders, description="Scoring"), strict=True):
             labels, scenery, length = motchallenge.read_truth(folder)
             tracks = rows.read_tracks(results if results.is_file() else results / f"{name}.txt", length)
             evaluations[name] = scoring.evaluate(tracks, labels, scenery)

@@ -7,8 +7,12 @@ from typing import Annotated, Any
 import typer
 import yaml
 
-from transmot_ros.declaration import Setting
+from transmot_ros.cli.console import warn
+from transmot_ros.declaration import Declared, Setting
+from transmot_ros.stream.settings import StreamSettings
 from transmot_ros.tracking.settings import Settings
+
+NODE_NAME = "transmot_tracker"
 
 SetOption = Annotated[
     list[str] | None,
@@ -21,20 +25,36 @@ ParamsOption = Annotated[
 
 def tracker_settings(assignments: list[str] | None, params: Path | None) -> dict[str, Any]:
     """The settings that the user changed, checked, as keywords for `Tracker`."""
-    declarations = Settings.declarations()
-    changes = _read_params(params) if params else {}
-    for assignment in assignments or []:
+    return _changes(assignments or [], params, Settings())
+
+
+def pipeline_settings(assignments: list[str] | None, params: Path | None) -> dict[str, Any]:
+    """The same for `Pipeline`, which also has class filters and box coordinates."""
+    return _changes(assignments or [], params, Settings(), StreamSettings())
+
+
+def _changes(assignments: list[str], params: Path | None, *groups: Declared) -> dict[str, Any]:
+    declarations = {name: declared for group in groups for name, declared in group.declarations().items()}
+    texts = _read_params(params) if params else {}
+    if unused := sorted(texts.keys() - declarations.keys()):
+        warn(f"not used here: {', '.join(unused)}", params)
+    texts = {name: text for name, text in texts.items() if name in declarations}
+    for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, not {assignment!r}")
-        changes[name] = _parse(text, declarations.get(name))
-    Settings().changed(changes)
-    return changes
+        name = name.removesuffix(":")  # as ROS writes it: NAME:=VALUE
+        if name not in declarations:
+            groups[0].changed({name: text})  # refuses it, with the nearest name
+        texts[name] = text
+    return {name: declarations[name].checked(name, _parse(text, declarations[name])) for name, text in texts.items()}
 
 
-def _parse(text: str, declared: Setting | None) -> Any:
+def _parse(text: Any, declared: Setting) -> Any:
     """`text` in the setting's type if it can be; otherwise as it is, for the declaration to refuse."""
-    kind = type(declared.default) if declared else str
+    kind = type(declared.default)
+    if not isinstance(text, str):
+        return text
     try:
         return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError):
@@ -42,9 +62,25 @@ def _parse(text: str, declared: Setting | None) -> Any:
 
 
 def _read_params(path: Path) -> dict[str, Any]:
-    return {name: value for section in _sections(yaml.safe_load(path.read_bytes())) for name, value in section.items()}
+    """The tracker's parameters as text: those under wildcards and its own name, or else the only node's."""
+    try:
+        sections = dict(_sections(yaml.load(path.read_bytes(), yaml.BaseLoader), ""))
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path}: {error}") from None
+    shared = [node for node in sections if node.endswith("*")]
+    named = [node for node in sections if node not in shared]
+    own = [node for node in named if node.endswith(f"/{NODE_NAME}")] or named
+    if len(own) > 1:
+        raise ValueError(f"{path} does not single out the tracker among {', '.join(own)}")
+    if not sections:
+        raise ValueError(f"{path} is not a ROS parameter file: it has no ros__parameters")
+    chosen = [parameters for node, parameters in sections.items() if node in shared + own]
+    return {name: text for parameters in chosen for name, text in parameters.items()}
 
 
-def _sections(tree: Any) -> Iterator[dict[str, Any]]:
-    for key, branch in tree.items():
-        yield from [branch] if key == "ros__parameters" else _sections(branch)
+def _sections(tree: Any, node: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for key, branch in tree.items() if isinstance(tree, dict) else ():
+        if key == "ros__parameters":
+            yield node, branch if isinstance(branch, dict) else {}
+        else:
+            yield from _sections(branch, f"{node}/{key.strip('/')}")

@@ -10,22 +10,12 @@ from rosbags.rosbag2 import Reader, ReaderError, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from transmot_ros import stream
 from transmot_ros.formats.output import atomic
 
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-
-# vision_msgs 4, as in Humble and later. rosbags knows only ROS 2's core types.
-_VISION_MSGS = {
-    "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
-    "Detection2D": "std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox2D bbox\nstring id",
-    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose",
-    "ObjectHypothesis": "string class_id\nfloat64 score",
-    "BoundingBox2D": "Pose2D center\nfloat64 size_x\nfloat64 size_y",
-    "Pose2D": "Point2D position\nfloat64 theta",
-    "Point2D": "float64 x\nfloat64 y",
-}
 
 
 @dataclass(frozen=True)
@@ -39,8 +29,8 @@ class Topic:
 def typestore() -> Typestore:
     """Definitions of ROS 2's core messages and of `vision_msgs/Detection2DArray`."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, fields in _VISION_MSGS.items():
-        store.register(get_types_from_msg(fields, f"vision_msgs/msg/{name}"))
+    for path in (Path(stream.__file__).parent / "vision_msgs").glob("*.msg"):
+        store.register(get_types_from_msg(path.read_text(encoding="utf-8"), f"vision_msgs/msg/{path.stem}"))
     return store
 
 
@@ -55,6 +45,7 @@ class Bag:
         self.path = path
         counts: dict[tuple[str, str], int] = {}
         with self._open() as reader:
+            self.seconds = reader.duration / 1e9
             for connection in reader.connections:
                 key = connection.topic, connection.msgtype
                 counts[key] = counts.get(key, 0) + connection.msgcount
@@ -76,7 +67,8 @@ class Bag:
         wanted = {(topic.name, topic.type): topic for topic in topics}
         with self._open() as reader:
             connections = [c for c in reader.connections if (c.topic, c.msgtype) in wanted]
-            for connection, recorded, data in reader.messages(connections):
+            # To the reader, no connections means all of them.
+            for connection, recorded, data in reader.messages(connections) if connections else ():
                 yield wanted[connection.topic, connection.msgtype], recorded, bytes(data)
 
     def _choose(self, name: str | None, role: str, types: tuple[str, ...], unlikely: str) -> Topic | None:

@@ -2,6 +2,7 @@
 
 import configparser
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,11 +30,19 @@ def is_sequence(path: Path) -> bool:
     return any((path / part).is_file() for part in (INFO, DETECTIONS, LABELS))
 
 
+def search(path: Path, wanted: Callable[[Path], bool], depth: int = 2) -> list[Path]:
+    """The `wanted` paths at most `depth` folders below `path`, without looking inside any of them."""
+    if wanted(path):
+        return [path]
+    children = sorted(path.glob("[!.]*")) if depth else []
+    return [found for child in children for found in search(child, wanted, depth - 1)]
+
+
 def find_sequences(path: Path) -> list[Path]:
     """`path` if it is a sequence folder, or else those in it and in its subfolders, such as `train/` and `test/`."""
     if not path.is_dir():
         raise FileNotFoundError(f"{path} is not a folder")
-    found = [path] if is_sequence(path) else sorted(filter(is_sequence, [*path.glob("*/"), *path.glob("*/*/")]))
+    found = search(path, is_sequence)
     if not found:
         raise FileNotFoundError(f"{path} holds no sequence: expected folders with {INFO}, {DETECTIONS} or {LABELS}")
     return found

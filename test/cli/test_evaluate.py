@@ -1,0 +1,42 @@
+import json
+import shutil
+
+import pytest
+
+pytest.importorskip("trackeval")
+
+
+@pytest.fixture
+def results(walk, tmp_path):
+    """Perfect results for `walk`, and for a copy of it results that find one of the two objects."""
+    shutil.copytree(walk, walk.with_name("again"))
+    lines = (walk / "gt/gt.txt").read_text().splitlines(keepends=True)
+    (tmp_path / "walk.txt").write_text("".join(lines))
+    (tmp_path / "again.txt").write_text("".join(lines[::2]))
+    return tmp_path
+
+
+def test_the_table_has_each_sequence_and_their_combination(transmot, walk, results):
+    assert [line.split() for line in transmot("eval", walk.parent, results).out.splitlines()] == [
+        ["Sequence", "HOTA", "DetA", "AssA", "MOTA", "IDF1", "Switches"],
+        ["again", "70.71", "50.00", "100.00", "50.00", "66.67", "0"],
+        ["walk", "100.00", "100.00", "100.00", "100.00", "100.00", "0"],
+        ["Combined", "86.60", "75.00", "100.00", "75.00", "85.71", "0"],
+    ]
+
+
+def test_json_scores_one_file_without_detections_or_seqinfo(transmot, walk, results):
+    (walk / "det/det.txt").unlink()
+    (walk / "seqinfo.ini").unlink()
+    scores = json.loads(transmot("eval", walk, results / "again.txt", "--json").out)
+    assert scores["sequences"]["walk"] == scores["combined"]
+    assert scores["combined"]["mota"] == 50
+
+
+def test_missing_or_mismatched_results_are_named_and_nothing_is_scored(transmot, walk, results):
+    assert "holds 2 sequences" in transmot("eval", walk.parent, results / "walk.txt", status=1).err
+    (results / "again.txt").write_text("31,1,0,0,5,5\n")
+    assert "again.txt, line 1: frame 31 is past" in transmot("eval", walk.parent, results, status=1).err
+    (results / "again.txt").unlink()
+    run = transmot("eval", walk.parent, results, status=1)
+    assert (run.out, run.err) == ("", f"error: {results / 'again.txt'}: No such file or directory\n")

@@ -1,0 +1,92 @@
+"""Tracking one recording into its result file and, on request, a video and a bag."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from transmot_ros.formats import motchallenge
+from transmot_ros.formats.bag import DETECTIONS, write_bag
+from transmot_ros.formats.recordings import Hints, Recording, open_recording
+from transmot_ros.formats.results import interpolate, tabulate
+from transmot_ros.formats.rows import write_tracks
+from transmot_ros.formats.video import write_video
+from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.tracking.tracks import Tracks
+from transmot_ros.vision.drawing import Painter, blank_canvas
+
+TRACK_TOPIC = "/tracks"
+_CANVAS_SIDE = 1280  # pixels, where nothing says how large the images were
+
+Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on a known number of items, as a progress bar does
+
+
+@dataclass(frozen=True)
+class Job:
+    """One recording, how to track it, and what to write."""
+
+    source: Path
+    hints: Hints
+    settings: Mapping[str, Any]
+    folder: Path
+    video: bool = False
+    bag: bool = False
+    max_gap: float = 0.0  # seconds to interpolate over
+
+    @property
+    def name(self) -> str:
+        return motchallenge.sequence_name(self.source)
+
+    def inputs(self) -> list[Path]:
+        """Every file that the recording may be read from, or that belongs to it."""
+        parts = [self.source / part for part in (motchallenge.DETECTIONS, motchallenge.LABELS, motchallenge.VIDEO)]
+        named = [self.source, self.hints.images, self.hints.detection_file(self.source)]
+        return [path for path in [*parts, *named] if path and path.exists()]
+
+    def outputs(self) -> dict[str, Path]:
+        wanted = {".txt": True, ".mp4": self.video, "_tracks": self.bag}
+        return {ending: self.folder / f"{self.name}{ending}" for ending in wanted if wanted[ending]}
+
+    def run(self, warn: Callable[[str], object], watch: Watch = lambda items, count: items) -> str:
+        """Write the outputs, and return a line about them."""
+        pipeline = Pipeline(self.settings, warn)
+        recording = open_recording(self.source, self.hints, pipeline)
+        tracks = tabulate(watch(self._tracks(recording, pipeline), recording.length))
+        if self.max_gap:
+            tracks = interpolate(tracks, int(self.max_gap * recording.rate + 1e-6))
+        write_tracks(tracks, self.outputs()[".txt"])
+        if pipeline.tracker.dropped_boxes:
+            warn(f"{pipeline.tracker.dropped_boxes} boxes had no area or were not finite, and were left out.")
+        written = ", ".join(map(str, self.outputs().values()))
+        return f"{self.name}: {recording.length} frames, {len(np.unique(tracks.ids))} tracks -> {written}"
+
+    def _tracks(self, recording: Recording, pipeline: Pipeline) -> Iterator[Tracks]:
+        """Each frame's tracks, which go to the video and the bag on their way."""
+        with ExitStack() as stack:
+            if self.bag:
+                add_message = stack.enter_context(write_bag(self.outputs()["_tracks"], {TRACK_TOPIC: DETECTIONS}))
+            if self.video:
+                add_picture = stack.enter_context(write_video(self.outputs()[".mp4"], recording.rate))
+                painter, blank = Painter(), _blank(recording)
+            for recorded, frame in recording.track():
+                if self.bag:
+                    add_message(TRACK_TOPIC, recorded, frame.serialized())
+                if self.video:
+                    image, scale = blank if frame.image is None else (frame.image, 1.0)
+                    occluded = pipeline.tracker.occluded()
+                    add_picture(painter.draw(image, frame.tracks, occluded, frame.seconds, scale=scale))
+                yield frame.tracks
+
+
+def _blank(recording: Recording) -> tuple[np.ndarray, float]:
+    """A canvas for frames without an image, and its pixels for each unit of the boxes."""
+    if size := recording.image_size():
+        return blank_canvas(size), 1.0
+    corners = [np.nan_to_num(boxes[:, 2:], posinf=0).max(axis=0) for boxes in recording.boxes() if len(boxes)]
+    reach = np.percentile(corners or [(16, 9)], 99, axis=0).clip(1e-3)  # one wild box must not shrink the rest
+    scale = _CANVAS_SIDE / reach.max()
+    width, height = (reach * scale).clip(_CANVAS_SIDE / 8).round().astype(int).tolist()
+    return blank_canvas((width, height)), scale

@@ -1,0 +1,128 @@
+"""Sequences and bags behind one face: something that can be tracked from start to end."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from transmot_ros.formats import motchallenge
+from transmot_ros.formats.bag import DETECTIONS, Bag, is_bag, typestore
+from transmot_ros.formats.convert import header_at
+from transmot_ros.formats.results import track_frames
+from transmot_ros.formats.sequence import DetectionTable, Sequence
+from transmot_ros.stream.coordinates import Size, onto_image
+from transmot_ros.stream.detections import read_detections
+from transmot_ros.stream.frame import Frame
+from transmot_ros.stream.images import read_bgr
+from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.stream.recording import Recorded, track_recording
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about recordings, beyond where they are."""
+
+    use_images: bool = True
+    rate: float | None = None
+    images: Path | None = None
+    detections: Path | None = None  # a file, or a folder with <sequence>.txt
+    detection_topic: str | None = None
+    image_topic: str | None = None
+
+    def detection_file(self, sequence: Path) -> Path | None:
+        if self.detections and self.detections.is_dir():
+            return self.detections / f"{motchallenge.sequence_name(sequence)}.txt"
+        return self.detections
+
+    def read_sequence(self, path: Path) -> Sequence:
+        sequence = motchallenge.read_sequence(
+            path, rate=self.rate, images=self.images, detections=self.detection_file(path), labelled=False
+        )
+        return sequence if self.use_images else replace(sequence, images=None)
+
+
+class SequenceRecording:
+    """A MOTChallenge folder or a bare detection file."""
+
+    def __init__(self, path: Path, hints: Hints, pipeline: Pipeline) -> None:
+        sequence = hints.read_sequence(path)
+        table, settings = sequence.detections, pipeline.settings
+        rows = settings.wanted_rows(table.classes.astype(str))
+        boxes = onto_image(table.boxes[rows], sequence.size, settings)
+        table = DetectionTable(table.frames[rows], boxes, table.scores[rows], table.classes[rows])
+        self._sequence = replace(sequence, detections=table)
+        self._tracker = pipeline.tracker
+        self.length, self.rate = len(sequence.stamps), sequence.rate
+
+    def image_size(self) -> Size | None:
+        return self._sequence.size
+
+    def boxes(self) -> Iterable[np.ndarray]:
+        """Each frame's detections."""
+        table = self._sequence.detections
+        return (table.boxes[rows] for rows in self._sequence.rows_by_frame(table))
+
+    def track(self) -> Iterator[tuple[int, Frame]]:
+        """Each frame's tracks, with the nanoseconds at which it was recorded."""
+        results = track_frames(self._tracker, self._sequence)
+        for seconds, (tracks, image) in zip(self._sequence.stamps.tolist(), results, strict=True):
+            header = header_at(seconds)
+            yield header.stamp, Frame(header, seconds, tracks, image=image)
+
+
+class BagRecording:
+    """A bag, tracked by the node's own pipeline. Its frames are its detection messages."""
+
+    def __init__(self, path: Path, hints: Hints, pipeline: Pipeline) -> None:
+        self._bag, self._pipeline = Bag(path), pipeline
+        self._detections = self._bag.detection_topic(hints.detection_topic)
+        images = self._bag.image_topic(hints.image_topic) if hints.use_images else None
+        self._images = [images] if images else []
+        self.length = self._detections.count
+        self.rate = max(self.length - 1, 1) / self._bag.seconds
+
+    def image_size(self) -> Size | None:
+        for topic, _, data in self._bag.messages(*self._images):
+            with suppress(ValueError):  # the pipeline names an unreadable image
+                height, width = read_bgr(typestore().deserialize_cdr(data, topic.type)).shape[:2]
+                return width, height
+        return None
+
+    def boxes(self) -> Iterable[np.ndarray]:
+        """Each frame's detections."""
+        messages = self._bag.messages(self._detections)
+        return (onto_image(read_detections(data).boxes, None, self._pipeline.settings) for _, _, data in messages)
+
+    def track(self) -> Iterator[tuple[int, Frame]]:
+        """Each frame's tracks, with the nanoseconds at which it was recorded."""
+        arrivals: deque[int] = deque()
+
+        def messages() -> Iterator[Recorded]:
+            for topic, arrival, data in self._bag.messages(self._detections, *self._images):
+                if topic.type == DETECTIONS:
+                    arrivals.append(arrival)
+                    yield Recorded(arrival, detections=data)
+                else:
+                    yield Recorded(arrival, image=typestore().deserialize_cdr(data, topic.type))
+
+        return ((arrivals.popleft(), frame) for frame in track_recording(self._pipeline, messages()))
+
+
+Recording = SequenceRecording | BagRecording
+
+
+def open_recording(path: Path, hints: Hints, pipeline: Pipeline) -> Recording:
+    return (BagRecording if is_bag(path) else SequenceRecording)(path, hints, pipeline)
+
+
+def find_recordings(path: Path) -> list[Path]:
+    """`path` if it is a file, a sequence or a bag, or else the sequences and bags in it and in its subfolders."""
+    if not path.exists():
+        raise FileNotFoundError(f"{path} does not exist")
+    found = [path] if path.is_file() else motchallenge.search(path, lambda p: motchallenge.is_sequence(p) or is_bag(p))
+    if not found:
+        raise FileNotFoundError(f"{path} holds neither a MOTChallenge sequence nor a bag")
+    return found
