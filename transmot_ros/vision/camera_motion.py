@@ -1,8 +1,9 @@
 """How the camera moved between two frames, from sparse optical flow on a small grey copy of each."""
 
 import cv2
-import numba
 import numpy as np
+
+from transmot_ros.runtime.kernels import kernel
 
 SMALL_AREA = 320 * 180  # pixels in the copy
 # Lengths are in pixels of the copy.
@@ -22,6 +23,7 @@ class CameraMotion:
     """Follows the background from each image to the next."""
 
     def __init__(self) -> None:
+        _corners(np.zeros((CELL, CELL), np.uint8), np.empty((0, 4)))  # compiled now, not on the second frame
         self.reset()
 
     def reset(self) -> None:
@@ -46,7 +48,7 @@ class CameraMotion:
         self._previous, self._size = small, (height, width)
         if previous is None:
             return None
-        transform = _fit(previous, small, _corners(small, np.array(boxes, np.float64).reshape(-1, 4) / step))
+        transform = _fit(previous, small, _corners(small, np.array(boxes, np.float64, order="C").reshape(-1, 4) / step))
         if transform is not None:
             # Flow counts from the middle of the first pixel, and boxes from its corner.
             transform[:, 2] = step * (transform[:, 2] + 0.5 - 0.5 * transform[:, :2].sum(1))
@@ -72,7 +74,7 @@ def _fit(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> np.nd
     return transform
 
 
-@numba.njit("float64(uint8[:, ::1], int64, int64)", cache=True)
+@kernel
 def _cornerness(grey: np.ndarray, x: int, y: int) -> float:
     """The smaller eigenvalue of the gradients' second moments around a point, from nine samples."""
     xx = xy = yy = 0.0
@@ -84,7 +86,7 @@ def _cornerness(grey: np.ndarray, x: int, y: int) -> float:
     return (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / 18
 
 
-@numba.njit("float32[:, ::1](uint8[:, ::1], float64[:, :])", cache=True)
+@kernel
 def _corners(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """(points, 2) x y: each cell's best corner outside the boxes."""
     height, width = grey.shape

@@ -1,14 +1,17 @@
 """Boxes cut from an image at the encoder's size. The CPU and the GPU read the same pixels, so they agree."""
 
-import numba
 import numpy as np
-from numba import types
+
+from transmot_ros.runtime.kernels import kernel
 
 HEIGHT, WIDTH = 64, 32
 OUTSIDE = 128  # the grey that stands for what lies beyond the image, so that a cut-off body keeps its proportions
+MIN_PIXELS = 6  # each way, inside the image
+MIN_INSIDE = 0.3  # share of the box
+MIN_CONTRAST = 1.5  # standard deviation in the most varied channel, in grey levels
 
 
-@numba.njit("int32[:, ::1](float64[:], float64[:], int64, int64)", cache=True)
+@kernel
 def _positions(starts: np.ndarray, ends: np.ndarray, count: int, limit: int) -> np.ndarray:
     positions = np.empty((len(starts), count), np.int32)
     for box in range(len(starts)):
@@ -23,14 +26,11 @@ def sample_grid(boxes: np.ndarray, height: int, width: int) -> tuple[np.ndarray,
 
     Each pixel of a crop is the mean of two by two of these, so a large box costs no more than a small one.
     """
-    x1, y1, x2, y2 = np.array(boxes, np.float64).reshape(-1, 4).T
+    x1, y1, x2, y2 = np.array(boxes, np.float64).reshape(-1, 4).T.copy()
     return _positions(y1, y2, 2 * HEIGHT, height), _positions(x1, x2, 2 * WIDTH, width)
 
 
-_ANY_IMAGE = types.Array(types.uint8, 3, "A", readonly=True)  # one compiled kernel takes views and message buffers too
-
-
-@numba.njit(types.float32[:, :, :, ::1](_ANY_IMAGE, types.int32[:, ::1], types.int32[:, ::1]), cache=True)
+@kernel
 def gather(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The crops (K, 3, HEIGHT, WIDTH), from 0 to 255, that a `sample_grid` picks from an (H, W, 3) image."""
     crops = np.empty((len(rows), 3, HEIGHT, WIDTH), np.float32)
@@ -48,3 +48,21 @@ def gather(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
                         red += image[row, column, 2]
                 crops[box, 0, y, x], crops[box, 1, y, x], crops[box, 2, y, x] = blue / 4, green / 4, red / 4
     return crops
+
+
+@kernel
+def informative(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """(K,) whether each crop of a `sample_grid` shows anything: it is not tiny, mostly outside the image, or blank."""
+    shows = np.zeros(len(rows), np.bool_)
+    for box in range(len(rows)):
+        ys, xs = rows[box][rows[box] >= 0], columns[box][columns[box] >= 0]
+        if len(ys) * len(xs) < MIN_INSIDE * 4 * HEIGHT * WIDTH or min(ys[-1] - ys[0], xs[-1] - xs[0]) + 1 < MIN_PIXELS:
+            continue
+        for channel in range(3):
+            count = total = squares = 0.0
+            for y in ys[::7]:
+                for x in xs[::7]:
+                    level = np.float64(image[y, x, channel])
+                    count, total, squares = count + 1, total + level, squares + level * level
+            shows[box] |= squares / count - (total / count) ** 2 >= MIN_CONTRAST**2
+    return shows

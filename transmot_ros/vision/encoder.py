@@ -18,7 +18,7 @@ class Encoder(nn.Module):
     That path cannot memorise a person, which is what lets few training identities suffice.
     """
 
-    def __init__(self, width: int = 64, parts: int = 6) -> None:
+    def __init__(self, width: int, parts: int) -> None:
         super().__init__()
         self.register_buffer("opponent", torch.tensor(OPPONENT_COLOURS)[..., None, None], persistent=False)
         self.colour = nn.Sequential(_layer(3, 32, size=1), _layer(32, 32, size=1))
@@ -29,15 +29,15 @@ class Encoder(nn.Module):
         self.stripes = nn.Parameter(_stripes(parts))
         self.head = nn.Sequential(nn.Flatten(), nn.Linear(parts * 64, width, bias=False), nn.BatchNorm1d(width))
 
-    def forward(self, crops: Tensor) -> Tensor:
-        """(K, 3, HEIGHT, WIDTH) BGR from 0 to 255 -> (K, width)."""
+    def forward(self, crops: Tensor) -> tuple[Tensor]:
+        """(K, 3, HEIGHT, WIDTH) BGR from 0 to 255 -> (K, width) unit vectors."""
         # In logarithms, a change of light is the same small shift for dark and bright clothes.
         pixels = functional.conv2d(torch.log(crops / 96 + 0.2), self.get_buffer("opponent"))
         texture = self.texture(pixels)
         cells = self.merge(texture + functional.interpolate(self.shape(texture), scale_factor=2.0))
         weights = (self.attention(cells) + self.stripes).flatten(2).softmax(-1)  # (K, parts, cells)
         values = torch.cat([self.colour(functional.avg_pool2d(pixels, STRIDE)), cells], 1).flatten(2)
-        return functional.normalize(self.head(weights @ values.transpose(1, 2)).float())
+        return (functional.normalize(self.head(weights @ values.transpose(1, 2))),)
 
 
 def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
