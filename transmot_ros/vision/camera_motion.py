@@ -80,8 +80,8 @@ def _cornerness(grey: np.ndarray, x: int, y: int) -> float:
     xx = xy = yy = 0.0
     for row in range(y - 2, y + 3, 2):
         for column in range(x - 2, x + 3, 2):
-            across = np.float64(grey[row, column + 1]) - np.float64(grey[row, column - 1])
-            down = np.float64(grey[row + 1, column]) - np.float64(grey[row - 1, column])
+            across = float(grey[row, column + 1]) - float(grey[row, column - 1])
+            down = float(grey[row + 1, column]) - float(grey[row - 1, column])
             xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
     return (xx + yy - np.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / 18
 

@@ -62,7 +62,7 @@ def informative(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.
             count = total = squares = 0.0
             for y in ys[::7]:
                 for x in xs[::7]:
-                    level = np.float64(image[y, x, channel])
+                    level = float(image[y, x, channel])
                     count, total, squares = count + 1, total + level, squares + level * level
             shows[box] |= squares / count - (total / count) ** 2 >= MIN_CONTRAST**2
     return shows
