@@ -1,0 +1,1 @@
+"""The spatial-temporal graph transformer. Only `config`, `graphs` and `engine` import without torch."""

@@ -1,0 +1,85 @@
+"""The graph decoder (§4.2, fig. 3), computed for the listed pairs of candidate and tracklet."""
+
+import torch
+from torch import Tensor, nn
+
+from transmot_ros.model.config import ModelConfig
+from transmot_ros.model.graph_attention import GraphAttention
+from transmot_ros.model.graphs import CANDIDATE_COLUMNS, HISTORY_COLUMNS, PAIR_COLUMNS, REAL, Graphs, T
+from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, bounded_exp
+from transmot_ros.model.segments import segment_max
+
+
+class PairGeometry(nn.Module):
+    """Where the candidate lies relative to the tracklet, added to both sides of the cross attention."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.to_query = nn.Sequential(
+            nn.Linear(PAIR_COLUMNS + T * HISTORY_COLUMNS, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
+        self.to_memory = nn.Linear(HISTORY_COLUMNS, width, bias=False)
+
+    def forward(self, queries: Tensor, memory: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor]:
+        geometry = torch.cat([graphs.pairs, graphs.histories.view(-1, T * HISTORY_COLUMNS)], dim=1)
+        return queries + self.to_query(geometry), (memory + self.to_memory(graphs.histories)).relu()
+
+
+class CrossAttention(nn.Module):
+    """Each pair's candidate attends over the T states of its tracklet."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.query = nn.Linear(config.width, config.width)
+        self.key, self.value = (nn.Linear(config.width, config.width, bias=False) for _ in range(2))
+        self.heads = Heads(config)
+        self.feed_forward = FeedForward(config.width)
+
+    def forward(self, queries: Tensor, memory: Tensor, observed: Tensor) -> Tensor:
+        """`queries` is (P, D), `memory` is (P, T, D) and `observed` is (P, T, 1)."""
+        scores = self.heads.scores(self.query(queries)[:, None] * self.key(memory))
+        shares = self.heads.spread(bounded_exp(scores) * observed)
+        return self.feed_forward(queries, (shares * self.value(memory)).sum(dim=1) / shares.sum(dim=1))
+
+
+class Rivals(nn.Module):
+    """Each pair sees the strongest claim in its row and in its column."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.claim = nn.Sequential(nn.Linear(width, width), nn.ReLU())
+        self.weigh = nn.Sequential(nn.Linear(3 * width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+
+    def forward(self, pairs: Tensor, graphs: Graphs) -> Tensor:
+        claims = self.claim(pairs) * graphs.pairs[:, REAL : REAL + 1]
+        strongest = [
+            segment_max(claims, groups, claims.new_zeros(nodes.shape[0], claims.shape[1])).index_select(0, groups)
+            for groups, nodes in ((graphs.rows, graphs.candidates), (graphs.columns, graphs.observed))
+        ]
+        return pairs + self.weigh(torch.cat([pairs, *strongest], dim=1))
+
+
+class Decoder(nn.Module):
+    """Graph attention among candidates, then cross attention from each candidate to each of its tracklets."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.embed = NodeEmbedding(CANDIDATE_COLUMNS, config)
+        self.spatial = GraphAttention(config) if config.spatial else None
+        self.geometry = PairGeometry(config.width) if config.relative_inputs else None
+        self.cross = CrossAttention(config)
+        self.rivals = nn.ModuleList(Rivals(config.width) for _ in range(config.rival_rounds))
+
+    def forward(self, states: Tensor, graphs: Graphs) -> Tensor:
+        """Decoded pairs (P, D), from the encoder's states."""
+        nodes = self.embed(graphs.candidates)
+        if self.spatial:
+            nodes = self.spatial(nodes, graphs.candidate_senders, graphs.candidate_receivers, graphs.candidate_weights)
+        queries = nodes.index_select(0, graphs.rows)
+        memory = states.view(-1, T, states.shape[1]).index_select(0, graphs.columns)
+        if self.geometry:
+            queries, memory = self.geometry(queries, memory, graphs)
+        pairs = self.cross(queries, memory, graphs.observed.index_select(0, graphs.columns))
+        for rivals in self.rivals:
+            pairs = rivals(pairs, graphs)
+        return pairs

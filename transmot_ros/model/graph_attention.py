@@ -1,0 +1,48 @@
+"""The spatial graph transformer layer (§4.1.1, eq. 3)."""
+
+import torch
+from torch import Tensor, nn
+
+from transmot_ros.model.config import ModelConfig
+from transmot_ros.model.layers import FeedForward, Heads, bounded_exp
+from transmot_ros.model.segments import segment_sum
+
+
+class ChebConv(nn.Module):
+    """Chebyshev graph convolution on the random-walk Laplacian, whose scale does not depend on a node's degree."""
+
+    def __init__(self, width: int, hops: int) -> None:
+        super().__init__()
+        self.hops = hops
+        self.linear = nn.Linear((hops + 1) * width, width)
+
+    def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor) -> Tensor:
+        zeros = torch.zeros_like(nodes)
+        degrees = segment_sum(weights, receivers, weights.new_zeros(nodes.shape[0], 1))
+        laplacian = -weights / degrees.index_select(0, receivers)  # scaled to [-1, 1]
+        terms = [nodes]
+        for hop in range(self.hops):
+            step = segment_sum(laplacian * terms[-1].index_select(0, senders), receivers, zeros)
+            terms.append(2 * step - terms[-2] if hop else step)
+        return self.linear(torch.cat(terms, dim=1))
+
+
+class GraphAttention(nn.Module):
+    """Attention along edges only: scores are multiplied by the edge's weight, and values come from a convolution."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.query = nn.Linear(config.width, config.width)
+        self.key = nn.Linear(config.width, config.width)
+        self.value = ChebConv(config.width, config.hops)
+        self.heads = Heads(config)
+        self.feed_forward = FeedForward(config.width)
+
+    def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor) -> Tensor:
+        """`nodes` is (K, D); `senders` and `receivers` are (E,) and `weights` is (E, 1)."""
+        products = self.query(nodes).index_select(0, receivers) * self.key(nodes).index_select(0, senders)
+        shares = self.heads.spread(bounded_exp(self.heads.scores(products * weights)))
+        values = self.value(nodes, senders, receivers, weights).index_select(0, senders)
+        zeros = torch.zeros_like(nodes)
+        attended = segment_sum(shares * values, receivers, zeros) / segment_sum(shares, receivers, zeros)
+        return self.feed_forward(nodes, attended)
