@@ -12,9 +12,34 @@ class Settings(Declared):
     """Everything that `Tracker` takes by name."""
 
     weights: str = setting("default", "Shipped weights by name, or a file from `transmot train`.", live=False)
+    encoder: str = setting("appearance", "The appearance encoder: shipped by name, or a file.", live=False)
     device: str = setting("auto", "Where the networks run.", choices=("auto", "cpu", "cuda"), live=False)
     max_detections: int = setting(10_000, "A frame with more boxes than this is refused.", limits=(1, 1_000_000))
 
-    tau_M: float = setting(0.9, "Stage 1 takes a pair above this IoU. Higher sends more to the network.", limits=UNIT)
+    camera_motion: bool = setting(True, "Move tracks with the camera, judged from the image or else from the boxes.")
+    max_crops: int = setting(10, "Most boxes whose appearance is computed in a frame; 0 for none.", limits=(0, 10_000))
+
+    tau_M: float = setting(0.85, "Stage 1 takes a pair above this IoU. Higher sends more to the network.", limits=UNIT)
     K_r: int = setting(3, "Stage 1 takes only tracks matched in each of this many last frames.", limits=(1, 1000))
+    rival_margin: float = setting(0.3, "Stage 1 leaves a pair whose rival comes this close in IoU.", limits=UNIT)
+    min_score: float = setting(
+        0.1, "Detections that stage 1 leaves are removed below this share of the top score seen.", limits=UNIT
+    )
+
+    association: str = setting(
+        "transmot", "What scores pairs in stage 2; `iou` is a baseline.", choices=("transmot", "iou")
+    )
+    match_threshold: float = setting(0.25, "Stage 2 takes a pair above this score.", limits=UNIT)
+    horizon: float = setting(3.0, "Seconds unseen after which a track passes from stage 2 to 3.", limits=(0.0, 60.0))
+
+    occlusion_threshold: float = setting(
+        0.3, "Stage 3 takes a pair whose feature distance plus D_top is below this.", limits=(0.0, 10.0)
+    )
+    duplicate_overlap: float = setting(
+        0.9, "A doubtful detection with more than this share inside a matched box is a duplicate.", limits=UNIT
+    )
+
+    birth_threshold: float = setting(0.55, "The network's belief in an object at which it gets an id.", limits=UNIT)
+    report_threshold: float = setting(0.4, "The belief in a track's box at which it is reported.", limits=UNIT)
+    max_coast: float = setting(1.0, "Most seconds that a missed track is still reported.", limits=(0.0, 60.0))
     max_occlusion: float = setting(30.0, "Seconds after which an unseen track is removed (K_p).", limits=(0.0, 3600.0))

@@ -1,0 +1,64 @@
+"""Maximum-weight bipartite matching over an edge list, which all three stages use."""
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from transmot_ros.runtime.kernels import kernel
+
+RESOLUTION = 2**20  # weights are rounded to whole numbers: scipy's solver can loop for ever on floating-point ties
+
+
+def assign(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Which of `pairs` (E, 2) make the one-to-one matching of most weight. Weights of 0 or less are never chosen."""
+    chosen, contested = _take_clear_winners(pairs, weights)
+    if len(contested):
+        chosen[contested] = _solve(pairs[contested], weights[contested])
+    return chosen
+
+
+@kernel
+def best_two(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The largest and second largest weight in each group, or 0: (groups, 2)."""
+    count = 0
+    for group in groups:
+        count = max(count, group + 1)
+    best = np.zeros((count, 2))
+    for edge, group in enumerate(groups):
+        best[group, 1] = max(best[group, 1], min(best[group, 0], weights[edge]))
+        best[group, 0] = max(best[group, 0], weights[edge])
+    return best
+
+
+@kernel
+def rival(best: np.ndarray, group: int, weight: float) -> float:
+    """The largest weight in a group besides this one, from `best_two`."""
+    return best[group, 1] if weight >= best[group, 0] else best[group, 0]
+
+
+@kernel
+def _take_clear_winners(pairs: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A pair that outweighs its two best rivals together is in every best matching. That settles nearly all."""
+    in_row, in_column = best_two(pairs[:, 0], weights), best_two(pairs[:, 1], weights)
+    row_taken, column_taken = np.zeros(len(in_row), np.bool_), np.zeros(len(in_column), np.bool_)
+    chosen = np.zeros(len(pairs), np.bool_)
+    for edge, weight in enumerate(weights):
+        row, column = pairs[edge, 0], pairs[edge, 1]
+        if weight > rival(in_row, row, weight) + rival(in_column, column, weight):
+            chosen[edge] = row_taken[row] = column_taken[column] = True
+
+    contested, count = np.empty(len(pairs), np.int64), 0
+    for edge, weight in enumerate(weights):
+        if weight > 0 and not row_taken[pairs[edge, 0]] and not column_taken[pairs[edge, 1]]:
+            contested[count] = edge
+            count += 1
+    return chosen, contested[:count]
+
+
+def _solve(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    rows, columns = (np.unique(side, return_inverse=True)[1] for side in pairs.T)
+    height, width = rows.max() + 1, columns.max() + 1
+    spare = np.arange(height)  # each row has a column of its own, which stands for no match
+    gains = np.concatenate([1 + np.ceil(weights / weights.max() * RESOLUTION), np.ones(height)])
+    matrix = csr_matrix((gains, (np.concatenate([rows, spare]), np.concatenate([columns, width + spare]))))
+    return min_weight_full_bipartite_matching(matrix, maximize=True)[1][rows] == columns

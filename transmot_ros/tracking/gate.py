@@ -1,0 +1,54 @@
+"""Which pairs of tracklet and candidate are worth the network's time. The gate is loose: the network decides."""
+
+import numpy as np
+
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.boxes import area, size, stretch
+from transmot_ros.tracking.candidates import is_open
+from transmot_ros.tracking.motion import spread
+from transmot_ros.tracking.neighbours import enter, neighbours, searchable
+from transmot_ros.tracking.state import NOBODY, Record
+from transmot_ros.tracking.tracklets import unseen
+
+NEAREST = 5
+FIRST_REACH = 5.0  # box sizes, while the velocity is unknown
+MOST_REACH = 3.0
+MOST_STRETCH = 3.5
+MOST_STRETCH_ACROSS_CLASSES = 1.6  # a car may flicker into a truck, but not into a person
+
+
+@kernel
+def is_waiting(tracklet: Record, scene: Record, horizon: float) -> bool:
+    """Whether stage 2 may match it."""
+    return tracklet.candidate == NOBODY and unseen(tracklet, scene) <= horizon
+
+
+@kernel
+def gate(tracklets: np.ndarray, candidates: np.ndarray, scene: Record, horizon: float) -> np.ndarray:
+    """Pairs (E, 2) of a waiting tracklet's row and an open candidate's."""
+    waiting, offered = searchable(len(tracklets)), searchable(len(candidates))
+    for row, tracklet in enumerate(tracklets):
+        if is_waiting(tracklet, scene, horizon):
+            enter(waiting, row, tracklet.box, _reach(tracklet))
+    for row, candidate in enumerate(candidates):
+        if is_open(candidate):
+            enter(offered, row, candidate.box, 0.0)
+
+    pairs, count = neighbours(waiting, offered, NEAREST), 0
+    for row, candidate_row in pairs:
+        tracklet, candidate = tracklets[row], candidates[candidate_row]
+        most = MOST_STRETCH if candidate.label == tracklet.labels[0] else MOST_STRETCH_ACROSS_CLASSES
+        if stretch(tracklet.box, candidate.box) < most:
+            pairs[count, 0], pairs[count, 1] = row, candidate_row
+            count += 1
+    return pairs[:count]
+
+
+@kernel
+def _reach(tracklet: Record) -> float:
+    """How far outside the predicted box a candidate may begin."""
+    (width, height), extent = size(tracklet.box), area(tracklet.box) ** 0.5
+    if tracklet.hits == 1:
+        return FIRST_REACH * extent
+    erratic = max(tracklet.surprise[0] * width, tracklet.surprise[1] * height)
+    return min(min(spread(tracklet)) * 1.5 + 3 * erratic, MOST_REACH * extent)

@@ -1,0 +1,141 @@
+"""The start and end of a frame: prediction; then updates, births, reports and removal."""
+
+import numpy as np
+
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.boxes import iou, put
+from transmot_ros.tracking.candidates import is_open
+from transmot_ros.tracking.motion import correct_motion, filtered_box, predict_motion, start_motion
+from transmot_ros.tracking.state import NOBODY, TRACKLET, Record
+from transmot_ros.tracking.tracklets import link, remember, unseen, vote
+from transmot_ros.tracking.tracks import Stage
+
+TENTATIVE_SHARE = 0.4  # of the birth threshold: enough to follow a candidate without reporting it
+TENTATIVE_SECONDS = 0.15  # that such a tracklet outlives its detections
+STRENGTH_RATE = 0.2
+SCENE_RATE = 0.005  # for each established tracklet in each frame
+SCENE_PRIOR = 20  # observations that a new scene's means count for
+
+
+@kernel
+def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float) -> None:
+    """Move the clock, predict every box and forget the last frame's matches."""
+    scene = scenes[0]
+    scene.step, scene.stamp = stamp - scene.stamp, stamp
+    scene.frames += 1
+    for tracklet in tracklets:
+        predict_motion(tracklet, scene.step)
+        tracklet.candidate = tracklet.index = NOBODY
+        tracklet.stage, tracklet.presence, tracklet.trust[0] = Stage.NONE.value, 0.0, -1.0
+
+
+@kernel
+def end_frame(
+    tracklets: np.ndarray,
+    candidates: np.ndarray,
+    scenes: np.ndarray,
+    periods: np.ndarray,
+    birth_threshold: float,
+    report_threshold: float,
+    max_coast: float,
+    max_occlusion: float,
+) -> np.ndarray:
+    """The tracklets after this frame: survivors in their order, then births."""
+    scene = scenes[0]
+    survivors = 0
+    for row in range(len(tracklets)):
+        tracklet = tracklets[row]
+        if tracklet.streak >= 2:
+            _learn_conditions(scene, tracklet, candidates)
+        if tracklet.candidate == NOBODY:
+            _miss(tracklet)
+            patience = max_occlusion if tracklet.id else min(TENTATIVE_SECONDS, max_occlusion)
+            if unseen(tracklet, scene) > patience:
+                continue
+        elif tracklet.replaced:
+            continue
+        else:
+            _hit(tracklet, candidates[tracklet.candidate], scene, periods)
+        if survivors < row:
+            tracklets[survivors] = tracklet
+        survivors += 1
+
+    tracklets = _add_births(tracklets[:survivors], candidates, scene, periods, TENTATIVE_SHARE * birth_threshold)
+    for tracklet in tracklets:
+        if not tracklet.id and tracklet.candidate != NOBODY and tracklet.presence > birth_threshold:
+            scene.ids += 1
+            tracklet.id, tracklet.reported = scene.ids, True
+        else:
+            recent = unseen(tracklet, scene) <= max_coast
+            tracklet.reported = tracklet.id != 0 and recent and tracklet.presence > report_threshold
+    return tracklets
+
+
+@kernel
+def _learn_conditions(scene: Record, tracklet: Record, candidates: np.ndarray) -> None:
+    scene.observations += 1
+    rate = max(SCENE_RATE, 1 / (SCENE_PRIOR + scene.observations))
+    scene.miss_rate += rate * ((tracklet.candidate == NOBODY) - scene.miss_rate)
+    if tracklet.candidate != NOBODY:
+        candidate = candidates[tracklet.candidate]
+        scene.strength += rate * (candidate.strength - scene.strength)
+        scene.surprise += rate * (1 - iou(tracklet.box, candidate.box) - scene.surprise)
+
+
+@kernel
+def _miss(tracklet: Record) -> None:
+    tracklet.streak = 0
+    tracklet.misses += 1
+    if tracklet.trust[0] >= 0:
+        _blend(tracklet, tracklet.past_boxes[0])
+
+
+@kernel
+def _hit(tracklet: Record, candidate: Record, scene: Record, periods: np.ndarray) -> None:
+    if tracklet.stage >= Stage.OCCLUSION.value:  # its old motion, if any, says nothing now
+        start_motion(tracklet, candidate.box)
+        tracklet.depth = tracklet.hits = 0
+    else:
+        correct_motion(tracklet, candidate.box, unseen(tracklet, scene))
+        if tracklet.trust[0] >= 0:
+            _blend(tracklet, candidate.box)
+        else:
+            put(tracklet.box, filtered_box(tracklet))
+    tracklet.hits += 1
+    tracklet.streak += 1
+    tracklet.misses, tracklet.score = 0, candidate.score
+    tracklet.strength += max(STRENGTH_RATE, 1 / tracklet.hits) * (candidate.strength - tracklet.strength)
+    remember(tracklet, candidate, scene.stamp, periods)
+    vote(tracklet, candidate.label)
+
+
+@kernel
+def _blend(tracklet: Record, detected: np.ndarray) -> None:
+    """Move each side of the predicted box toward the detection, as far as the network trusts it."""
+    box = tracklet.box
+    for side in range(4):
+        box[side] += tracklet.trust[side] * (detected[side] - box[side])
+    if box[0] >= box[2] or box[1] >= box[3]:  # sides that move by different shares can cross
+        put(box, filtered_box(tracklet))
+
+
+@kernel
+def _add_births(
+    tracklets: np.ndarray, candidates: np.ndarray, scene: Record, periods: np.ndarray, least_presence: float
+) -> np.ndarray:
+    births, count = np.empty(len(candidates), np.int64), 0
+    for row, candidate in enumerate(candidates):
+        births[count] = row
+        count += is_open(candidate) and candidate.presence > least_presence
+    if not count:
+        return tracklets
+    grown = np.zeros(len(tracklets) + count, TRACKLET)
+    for row, tracklet in enumerate(tracklets):
+        grown[row] = tracklet
+    for row, candidate_row in enumerate(births[:count], len(tracklets)):
+        tracklet, candidate = grown[row], candidates[candidate_row]
+        link(grown, row, candidates, candidate_row, Stage.BIRTH.value)
+        tracklet.serial, tracklet.born, tracklet.presence = scene.serials, scene.stamp, candidate.presence
+        scene.serials += 1
+        _hit(tracklet, candidate, scene, periods)
+    return grown

@@ -1,0 +1,119 @@
+"""The tracker that programs use."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from transmot_ros.model.config import KIND, ModelConfig
+from transmot_ros.model.engine import open_engine
+from transmot_ros.runtime.devices import resolve_device
+from transmot_ros.runtime.weights import open_weights
+from transmot_ros.tracking.cascade import Cascade
+from transmot_ros.tracking.classes import ClassNames
+from transmot_ros.tracking.inputs import read_boxes, read_embeddings, read_image, read_scores
+from transmot_ros.tracking.report import report
+from transmot_ros.tracking.settings import Settings
+from transmot_ros.tracking.sight import Sight
+from transmot_ros.tracking.tracks import Tracks
+from transmot_ros.vision.appearance import Appearance
+from transmot_ros.vision.camera_motion import CameraMotion
+
+USUAL_STEP = 1 / 30  # seconds between frames that come without stamps
+STAMP_DIGITS = 5  # coarser than a float's error on a Unix time, so that tracks do not depend on the clock's origin
+LONGEST_SPAN = 1e10  # seconds
+
+
+class Tracker:
+    """Gives detections ids that last from frame to frame. Takes any of `Settings` by name."""
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = Settings().changed(settings)
+        self.device = resolve_device(self.settings.device)
+        self.weights = open_weights(self.settings.weights, KIND)
+        self._config = ModelConfig(**self.weights.config)
+        self._engine = open_engine(self.weights, self.device)
+        self._sight = Sight(Appearance(self.settings.encoder, self.device), CameraMotion())
+        self.dropped_boxes = 0
+        self._restart(first_id=1)
+        self._warm_up()
+        self._restart(first_id=1)
+
+    def update(
+        self,
+        boxes: Any,
+        scores: Any = None,
+        classes: Any = None,
+        *,
+        stamp: float | None = None,
+        image: Any = None,
+        embeddings: Any = None,
+    ) -> Tracks:
+        """Take one frame's detections, and return the tracks that are visible now.
+
+        `boxes` is (N, 4), x1 y1 x2 y2 in pixels; `scores` and `classes` (integers or strings) are (N,). `stamp` is in
+        seconds. `image` is (H, W, 3) BGR. `embeddings`, (N, any width), stand in for the appearance encoder.
+        Boxes that are not finite or have no size are dropped, and counted in `dropped_boxes`.
+        A ValueError leaves the tracks as they were.
+        """
+        boxes = read_boxes(boxes, self.settings.max_detections)
+        scores = read_scores(scores, len(boxes))
+        labels = self._classes.to_labels(classes, len(boxes), self._cascade.tracklets)
+        image, embeddings = read_image(image), read_embeddings(embeddings, len(boxes))
+        self._advance_clock(stamp)
+        self._sight.show(image, embeddings)
+        candidates = self._cascade.step(boxes, scores, labels, self._now, self._sight, self.settings)
+        self.dropped_boxes += len(boxes) - len(candidates)
+        return self._tracks(True, 0.0)
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings from the next frame on. Tracks live on. A ValueError changes nothing."""
+        self.settings = self.settings.changed(changes, running=True)
+
+    def occluded(self) -> Tracks:
+        """The tracks that are remembered but were not reported in the latest frame, at their predicted boxes."""
+        return self._tracks(False, 0.0)
+
+    def predict(self, stamp: float) -> Tracks:
+        """The latest frame's tracks, moved to where they should be at `stamp`. Changes nothing."""
+        return self._tracks(True, self._since_first(stamp) - self._now)
+
+    def reset(self) -> None:
+        """Forget every track and the clock. Ids go on from where they were."""
+        self._restart(first_id=int(self._cascade.scenes["ids"][0]) + 1)
+
+    def _restart(self, first_id: int) -> None:
+        self._cascade = Cascade(self._config, self._engine, first_id)
+        self._classes = ClassNames()
+        self._sight.show(None, None)
+        self._first: float | None = None
+        self._now = 0.0
+
+    def _since_first(self, stamp: float) -> float:
+        elapsed = float(stamp) - (float(stamp) if self._first is None else self._first)
+        if math.isnan(elapsed) or abs(elapsed) > LONGEST_SPAN:
+            raise ValueError(f"stamp must be a finite time in seconds, not {stamp}")
+        return round(elapsed, STAMP_DIGITS)
+
+    def _advance_clock(self, stamp: float | None) -> None:
+        if stamp is None:
+            stamp = 0.0 if self._first is None else self._first + self._now + USUAL_STEP
+        now = self._since_first(stamp)
+        if now < self._now:
+            raise ValueError(f"stamp {stamp} is {self._now - now:g} s before the previous one; reset() starts afresh")
+        if self._first is None:
+            self._first = float(stamp)
+        self._now = now
+
+    def _tracks(self, reported: bool, ahead: float) -> Tracks:
+        ids, boxes, scores, labels, *rest = report(self._cascade.tracklets, self._cascade.scenes, reported, ahead)
+        return Tracks(ids, boxes, scores, self._classes.to_classes(labels), *rest)
+
+    def _warm_up(self) -> None:
+        """Load every kernel and network now, so that no real frame waits for one."""
+        chosen, self.settings = self.settings, Settings()
+        image = np.random.default_rng(0).integers(256, size=(180, 320, 3), dtype=np.uint8)
+        boxes = np.array([[20, 20, 60, 120], [50, 30, 90, 130], [200, 20, 240, 120]])
+        for stamp in (0.0, 0.1, 0.2, 0.3, 0.4, 4.0):  # the pause brings in stage 3
+            self.update(boxes, stamp=stamp, image=image)
+        self.settings = chosen
