@@ -8,6 +8,7 @@ from transmot_ros.cli.bag import bag
 from transmot_ros.cli.console import USER_ERRORS, report
 from transmot_ros.cli.evaluate import evaluate
 from transmot_ros.cli.track import track
+from transmot_ros.cli.train import train
 from transmot_ros.cli.train_encoder import train_encoder
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.command()(track)
 app.command("eval")(evaluate)
 app.command("train-encoder")(train_encoder)
+app.command()(train)
 app.command()(bag)
 
 

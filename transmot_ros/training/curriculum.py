@@ -1,0 +1,53 @@
+"""Where training clips come from: suites of labelled sequences, and the simulator."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+
+from transmot_ros.formats.frames import read_frames
+from transmot_ros.formats.motchallenge import find_sequences, read_sequence
+from transmot_ros.formats.sequence import Sequence
+from transmot_ros.training.clips import Clip
+from transmot_ros.training.simulator import simulate
+from transmot_ros.training.variations import vary_real, vary_simulated
+
+FIRST_SEED = 2**32  # of simulated scenes; tests, benchmarks and the demo use smaller ones
+LEAST_EMBEDDED_SCORE = 0.05
+
+
+class Curriculum:
+    """Draws clips: a share from the simulator, the rest evenly from the suites. A suite named twice weighs double."""
+
+    def __init__(self, suites: list[Path], simulated_share: float, encoder: str | None) -> None:
+        read = {suite: [_clip(read_sequence(path), encoder) for path in find_sequences(suite)] for suite in set(suites)}
+        self._suites = [read[suite] for suite in suites]
+        self._simulated_share = simulated_share if suites else 1.0
+
+    def draw(self, rng: Generator) -> Clip:
+        if rng.random() < self._simulated_share:
+            scene = simulate(int(rng.integers(FIRST_SEED, 2 * FIRST_SEED)))
+            return vary_simulated(Clip.of(scene), rng) if scene.labels and len(scene.labels.ids) else self.draw(rng)
+        suite = self._suites[rng.integers(len(self._suites))]
+        weights = np.sqrt([len(clip.labels.ids) for clip in suite])
+        return vary_real(suite[rng.choice(len(suite), p=weights / weights.sum())], rng)
+
+
+def _clip(sequence: Sequence, encoder: str | None) -> Clip:
+    """With an encoder, a sequence that has images gets its detections embedded."""
+    if encoder is None or sequence.images is None:
+        return Clip.of(sequence)
+    from transmot_ros.vision.appearance import Appearance
+
+    appearance, detections = Appearance(encoder, "cpu"), sequence.detections
+    rows, vectors = [], []
+    for span, image in zip(sequence.rows_by_frame(detections), read_frames(sequence), strict=False):
+        wanted = span.start + np.flatnonzero(detections.scores[span] >= LEAST_EMBEDDED_SCORE)
+        if image is not None and len(wanted):
+            rows.append(wanted)
+            vectors.append(appearance.embed(image, detections.boxes[wanted]))
+    if not rows:
+        return Clip.of(sequence)
+    embeddings = np.zeros((len(detections.scores), vectors[0].shape[1]), np.float32)
+    embeddings[np.concatenate(rows)] = np.concatenate(vectors)
+    return Clip.of(sequence, embeddings)

@@ -1,0 +1,122 @@
+"""Training in rounds: run the tracker with the latest weights, then learn from the graphs that it built."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from transmot_ros.formats.output import atomic
+from transmot_ros.model.config import KIND, ModelConfig
+from transmot_ros.model.engine import Engine, open_engine
+from transmot_ros.model.loss import default_loss, paper_loss
+from transmot_ros.model.network import TransMOT, example_graphs
+from transmot_ros.runtime.export import save_weights
+from transmot_ros.runtime.torch_engine import load_into
+from transmot_ros.runtime.weights import Weights, open_weights
+from transmot_ros.training.curriculum import Curriculum
+from transmot_ros.training.optimiser import Optimiser
+from transmot_ros.training.samples import Sample, collate, run_clip
+
+BATCH = 32
+PASSES = 2  # over each round's samples
+WARM_UP = 0.02  # share of the run in which the learning rate rises
+COOL_DOWN = 0.6  # and in which it falls to nothing
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that decides the result of a run."""
+
+    config: ModelConfig
+    suites: tuple[str, ...]
+    simulated_share: float
+    encoder: str | None  # embeds the sequences that have images
+    start: str | None  # weights to fine-tune
+    rounds: int
+    samples: int  # in a round
+    learning_rate: float
+    seed: int
+
+
+class Trainer:
+    """Writes `out` after every round, and a checkpoint beside it from which the same plan resumes."""
+
+    def __init__(self, plan: Plan, out: Path, licence: str, device: str) -> None:
+        self._plan, self._device = plan, device
+        self._weights = Weights(out, asdict(plan.config), licence)
+        self._checkpoint = out.with_suffix(".checkpoint")
+        torch.manual_seed(plan.seed)
+        self._network = TransMOT(plan.config).to(device)
+        self._optimiser = Optimiser(self._network)
+        self._engine: Engine | None = None
+        self.rounds_done = 0
+        if self._checkpoint.exists():
+            self._resume()
+        elif out.exists():
+            raise FileExistsError(f"{out} exists: remove it, or name another file")
+        elif plan.start:
+            start = open_weights(plan.start, KIND)
+            load_into(self._network, start)
+            self._engine = open_engine(start, device)
+        self._curriculum = Curriculum(list(map(Path, plan.suites)), plan.simulated_share, plan.encoder)
+
+    def run(self, advance: Callable[[float], None] = lambda rounds: None) -> Iterator[float]:
+        """Train the remaining rounds, yielding each one's mean loss. `advance` hears of fractions of a round."""
+        while self.rounds_done < self._plan.rounds:
+            rng = np.random.default_rng([self._plan.seed, self.rounds_done])
+            samples = self._gather(rng, advance)
+            loss = self._learn(samples, rng, advance)
+            self.rounds_done += 1
+            self._save()
+            yield loss
+        self._checkpoint.unlink()
+
+    def _gather(self, rng: np.random.Generator, advance: Callable[[float], None]) -> list[Sample]:
+        samples: list[Sample] = []
+        while len(samples) < self._plan.samples:
+            fresh = run_clip(self._curriculum.draw(rng), self._plan.config, self._engine, rng)
+            fresh = fresh[: self._plan.samples - len(samples)]
+            samples += fresh
+            advance(len(fresh) / self._plan.samples / 2)
+        return samples
+
+    def _learn(self, samples: list[Sample], rng: np.random.Generator, advance: Callable[[float], None]) -> float:
+        objective = paper_loss if self._plan.config.paper_objective else default_loss
+        order = np.concatenate([rng.permutation(len(samples)) for _ in range(PASSES)])
+        batches = np.array_split(order, max(1, len(order) // BATCH))
+        losses = []
+        for step, batch in enumerate(batches):
+            graphs, targets = collate([samples[index] for index in batch], self._device)
+            loss = objective(self._network.predict(graphs), graphs, targets)
+            done = (self.rounds_done + (step + 0.5) / len(batches)) / self._plan.rounds
+            self._optimiser.step(loss, self._plan.learning_rate * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN))
+            losses.append(loss.item())
+            advance(1 / len(batches) / 2)
+        return float(np.mean(losses))
+
+    def _save(self) -> None:
+        tensors = self._network.state_dict() | self._optimiser.tensors()
+        header = {"plan": json.dumps(asdict(self._plan)), "rounds_done": str(self.rounds_done)}
+        with atomic(self._checkpoint) as draft:
+            save_file(tensors, draft, header)
+        self._export()
+
+    def _export(self) -> None:
+        save_weights(self._network, self._weights, KIND, example_graphs())
+        self._engine = open_engine(self._weights, self._device)
+
+    def _resume(self) -> None:
+        with safe_open(self._checkpoint, "pt") as file:
+            header = file.metadata()
+        if header["plan"] != json.dumps(asdict(self._plan)):
+            raise ValueError(f"{self._checkpoint} is from a run with other options: repeat those, or remove it")
+        tensors = load_file(self._checkpoint)
+        self._network.load_state_dict({name: tensors.pop(name) for name in self._network.state_dict()})
+        self._optimiser.load(tensors)
+        self.rounds_done = int(header["rounds_done"])
+        self._export()

@@ -1,0 +1,98 @@
+"""Many clips from few sequences: other rates, directions, cameras, detectors and score calibrations."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy.signal import lfilter
+
+from transmot_ros.training.clips import Clip
+from transmot_ros.training.imagined_looks import imagine_looks, objects_behind
+from transmot_ros.training.simulator import recalibrate
+
+FRAMES = (60, 240)
+MOST_LABELS = 4000  # so that a crowd does not take the time of many other clips
+STRIDES = (1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 6)
+
+
+def vary_real(clip: Clip, rng: Generator) -> Clip:
+    """A stretch of real footage as another camera and detector might have seen it."""
+    clip = _stretch(clip, rng, int(rng.choice(STRIDES)), backwards=rng.random() < 0.4)
+    if rng.random() < 0.5:
+        clip = _degrade(clip, rng)
+    return _vary_any(_move_camera(clip, rng), rng)
+
+
+def vary_simulated(clip: Clip, rng: Generator) -> Clip:
+    """The simulator has its own cameras, rates and detectors."""
+    return _vary_any(_stretch(clip, rng, 1, backwards=False), rng)
+
+
+def _vary_any(clip: Clip, rng: Generator) -> Clip:
+    if rng.random() < 0.25:  # a detector with a threshold of its own
+        clip = clip.keep_detections(np.flatnonzero(clip.detections.scores > rng.uniform(0.1, 0.6)))
+    if rng.random() < 0.35:
+        clip = replace(clip, detections=replace(clip.detections, scores=recalibrate(clip.detections.scores, rng)))
+    if clip.embeddings is None and rng.random() < 0.3:
+        clip = replace(clip, embeddings=imagine_looks(clip, rng))
+    if clip.embeddings is not None:  # the tracker embeds only some crops in a frame
+        embedded = rng.random((len(clip.embeddings), 1)) < rng.uniform(0.4, 1.3)
+        clip = replace(clip, embeddings=clip.embeddings * embedded)
+    return clip
+
+
+def _stretch(clip: Clip, rng: Generator, stride: int, backwards: bool) -> Clip:
+    length = int(np.clip(MOST_LABELS * len(clip.stamps) // len(clip.labels.ids), *FRAMES))
+    first = rng.integers(max(1, len(clip.stamps) - length * stride // 2))
+    frames = np.arange(first, len(clip.stamps), stride)[:length]
+    if rng.random() < 0.15:  # dropped frames
+        frames = frames[(rng.random(len(frames)) < 0.75) | (frames == first)]
+    return clip.keep_frames(frames[::-1] if backwards else frames)
+
+
+def _wander(rng: Generator, shape: tuple[int, ...], memory: float) -> np.ndarray:
+    """Unit noise that is correlated along the first axis."""
+    return lfilter([(1 - memory**2) ** 0.5], [1, -memory], rng.normal(size=shape), axis=0)
+
+
+def _move_camera(clip: Clip, rng: Generator) -> Clip:
+    """Mirror, stretch, and perhaps shake the view."""
+    if not len(clip.labels.ids):
+        return clip
+    scale = np.array([rng.choice([-1, 1]) * np.exp(rng.normal(0, 0.1)), 1.0])
+    shifts = np.zeros((len(clip.stamps), 2))
+    if rng.random() < 0.25:
+        height = np.median(clip.labels.boxes[:, 3] - clip.labels.boxes[:, 1])
+        speeds = _wander(rng, shifts.shape, rng.uniform(0.3, 0.95)) * (1, 0.4) * height * rng.uniform(0.01, 0.08)
+        shifts = lfilter([1], [1, -0.95], speeds, axis=0)
+    shifts[:, 0] += (scale[0] < 0) * -scale[0] * clip.labels.boxes[:, 2].max()
+
+    def moved(frames: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        return np.sort(boxes.reshape(-1, 2, 2) * scale + shifts[frames, None], axis=1).reshape(-1, 4)
+
+    detections = replace(clip.detections, boxes=moved(clip.detections.frames, clip.detections.boxes))
+    labels = replace(clip.labels, boxes=moved(clip.labels.frames, clip.labels.boxes))
+    return replace(clip, detections=detections, labels=labels)
+
+
+def _degrade(clip: Clip, rng: Generator) -> Clip:
+    """A worse detector: looser boxes, lower scores and runs of misses, the more so the less of an object shows.
+
+    Detections of the footage that a detector was trained on are cleaner than any that a robot will see.
+    """
+    detections, labels = clip.detections, clip.labels
+    if not len(labels.ids):
+        return clip
+    behind = objects_behind(clip)[0][:, 0]
+    of_object = behind >= 0
+    hidden = (1 - labels.visibility[behind]) * of_object
+    noise = _wander(rng, (len(clip.stamps), labels.ids.max() + 1, 5), rng.uniform(0.7, 0.97))
+    noise = noise[detections.frames, labels.ids[behind]] * of_object[:, None]
+
+    sizes = np.tile(detections.boxes[:, 2:] - detections.boxes[:, :2], 2) * (1, 0.5, 1, 0.5)
+    looseness = rng.uniform(0, 0.05) * (0.5 + 1.5 * hidden[:, None])
+    boxes = detections.boxes + sizes * looseness * (noise[:, :4] + 0.4 * rng.normal(size=sizes.shape))
+    trouble = noise[:, 4] + rng.uniform(1, 4) * hidden - rng.uniform(1.8, 3.2)
+    scores = detections.scores / (1 + np.exp(np.minimum(3 * trouble, 20)))
+    worse = replace(clip, detections=replace(detections, boxes=boxes, scores=scores))
+    return worse.keep_detections(np.flatnonzero(scores >= detections.scores.min(initial=1)))
