@@ -30,6 +30,7 @@ setup(
         "cuda": ["torch"],
         "eval": EVAL,
         "train": TRAIN,
+        "examples": ["supervision", "transformers", "torch", "timm", "pillow"],
         "test": [
             *TRAIN,
             "pytest",
