@@ -83,9 +83,9 @@ def test_settings_reach_the_tracker_and_filter_classes(transmot, walk, out):
 
 
 def test_interpolation_fills_the_frames_that_the_detector_missed(transmot, walk, out):
-    transmot("track", walk, "--out", out)
+    transmot("track", walk, "--out", out, "--set", "max_coast=0")
     assert 19 not in read_tracks(out / "walk.txt").frames
-    transmot("track", walk, "--out", out, "--interpolate", 1.5)
+    transmot("track", walk, "--out", out, "--set", "max_coast=0", "--interpolate", 1.5)
     tracks = read_tracks(out / "walk.txt")
     np.testing.assert_allclose(np.sort(tracks.boxes[tracks.frames == 19, 0]), [80, 210], atol=4)
 

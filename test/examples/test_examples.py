@@ -1,3 +1,4 @@
+import re
 import runpy
 from ast import literal_eval
 from itertools import islice
@@ -39,3 +40,18 @@ def test_a_real_detector_tracks_the_people_in_a_clip(example, tmp_path):
     counts = example("detect_and_track.py", tmp_path / "clip.mp4", tmp_path / "tracked.mp4")
     assert 4 <= int(counts["person"]) <= 12  # six are labelled, and more sit behind the window
     assert describe_images(tmp_path / "tracked.mp4") == (4, (640, 480), 25)
+
+
+def test_the_code_on_the_python_page_runs(capsys):
+    pytest.importorskip("trackeval")
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
+    exec("\n".join(blocks), {})
+    out = capsys.readouterr().out
+    assert out.startswith("[1 2]") and "HOTA=" in out
+
+
+def test_the_animation_is_a_small_gif(example, tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    example("animate.py", tmp_path / "demo.gif", "--seconds", 0.5)
+    with image.open(tmp_path / "demo.gif") as animation:
+        assert (animation.n_frames, animation.size) == (5, (640, 360))

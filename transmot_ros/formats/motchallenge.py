@@ -91,7 +91,8 @@ def read_sequence(
     length = length or _length(table, labels)
     if not length:
         raise ValueError(f"{detections} has no rows")
-    return Sequence(name, np.arange(length) / rate, size, table, labels, images, scenery)
+    stamps = np.round(np.arange(length) / rate, 9)  # whole nanoseconds, so that its bag has the very same times
+    return Sequence(name, stamps, size, table, labels, images, scenery)
 
 
 def read_truth(folder: Path) -> tuple[LabelTable, LabelTable, int | None]:

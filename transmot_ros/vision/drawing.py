@@ -24,7 +24,7 @@ def blank_canvas(size: tuple[int, int]) -> np.ndarray:
 
 def colour_of(track_id: int) -> Colour:
     """A BGR colour. Stepping by the golden ratio keeps tracks that start together far apart in hue."""
-    red, green, blue = colorsys.hsv_to_rgb(track_id * 0.618034 % 1, 0.7, 1.0)
+    red, green, blue = colorsys.hsv_to_rgb(track_id * 0.618034 % 1, 0.62, 1.0)
     return round(255 * blue), round(255 * green), round(255 * red)
 
 
@@ -53,7 +53,7 @@ class Painter:
         for track_id, box in zip(tracks.ids.tolist(), boxes, strict=True):
             trail = np.array([point[1:] for point in self._trails[track_id]], np.int32)
             cv2.polylines(picture, [trail], False, colour_of(track_id), line, cv2.LINE_AA)
-            cv2.rectangle(picture, box[:2], box[2:], colour_of(track_id), line)
+            cv2.rectangle(picture, box[:2], box[2:], colour_of(track_id), max(line, 2))
         for track_id, box, name in zip(tracks.ids.tolist(), boxes, tracks.classes.tolist(), strict=True):
             # A class number would read as part of the id.
             named = isinstance(name, str) and name and not name.lstrip("-").isdigit()
