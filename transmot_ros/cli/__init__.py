@@ -1,5 +1,6 @@
 """The `transmot` command. Each subcommand imports what is heavy only when it runs."""
 
+import signal
 import sys
 
 import typer
@@ -26,6 +27,7 @@ app.command()(bag)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a subcommand. What the user can put right comes out as one line, with no traceback."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     try:
         app(arguments, prog_name="transmot")
     except USER_ERRORS as error:
