@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ import pytest
 import transmot_ros
 from transmot_ros.formats.bag import DETECTIONS, IMAGE, Bag, write_bag
 from transmot_ros.formats.rows import read_tracks
+from transmot_ros.formats.video import write_video
 from transmot_ros.stream.detections import read_ids
 from transmot_ros.vision.drawing import BACKGROUND, colour_of
 
@@ -111,6 +113,26 @@ def test_bad_recordings_do_not_lose_the_others_or_leave_anything_behind(transmot
     expected = {name + ending for name in ("walk", "recorded") for ending in (".txt", ".mp4", "_tracks")}
     assert {path.name for path in out.iterdir()} == expected
     assert (out / "recorded.txt").read_text() == (out / "walk.txt").read_text()
+
+
+def test_memory_does_not_grow_with_a_recordings_images(transmot, walk, out, tmp_path):
+    def peak_megabytes(name, frames):
+        boxes, video, image = tmp_path / f"{name}.csv", tmp_path / "clip.mp4", cv2.imread(str(walk / "img1/000001.jpg"))
+        boxes.write_text("".join(f"{frame + 1},-1,23,20,40,90,0.9\n" for frame in range(frames)))
+        with write_video(video, 10) as write:
+            for _ in range(frames):
+                write(image)
+        tracemalloc.start()
+        try:
+            transmot("bag", boxes, tmp_path / name, "--images", video)
+            transmot("track", tmp_path / name, "--out", out, "--video", "--bag")
+            return tracemalloc.get_traced_memory()[1] / 1e6
+        finally:
+            tracemalloc.stop()
+
+    transmot("track", walk, "--out", out)  # so that imports and compilation are not measured
+    short = peak_megabytes("short", 20)
+    assert peak_megabytes("long", 150) < short + 5  # the added images come to 30
 
 
 def test_inputs_are_never_overwritten(transmot, walk, out, tmp_path):

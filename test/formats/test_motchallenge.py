@@ -71,6 +71,8 @@ def test_a_bare_file_needs_a_rate_or_a_video(tmp_path):
     path.write_text(DETECTIONS)
     with pytest.raises(ValueError, match="--rate"):
         read_sequence(path)
+    with pytest.raises(ValueError, match="above 0"):
+        read_sequence(make(tmp_path / "walk"), rate=0)
     assert read_sequence(path, rate=10).stamps.tolist() == [0, 0.1, 0.2]
     sequence = read_sequence(path, images=make_video(tmp_path / "clip.mp4", 5))
     assert (sequence.rate, sequence.size) == (pytest.approx(12.5), (64, 48))

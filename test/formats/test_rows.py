@@ -95,6 +95,7 @@ def test_scores_of_any_scale_become_probabilities(file, scores, expected):
         ("id,frame,x,y,w,h,score,class,a,b\n" + CLEAN, r"line 1: column 1 is called 'id'"),
         ('1,-1,"1,100",21,30,40,0.5\n', r"line 1: .*'1,100'"),
         ("1;-1;1.100;21;30;40;0,5\n", r"line 1: .*'0,5'"),
+        (HEADER + "one,two,three\n", r"line 2: expected rows of frame"),
         (CLEAN.encode("utf-16"), r"line \d: expected UTF-8"),
     ],
 )

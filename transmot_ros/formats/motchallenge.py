@@ -79,15 +79,15 @@ def read_sequence(
     if not detections.is_file():
         raise FileNotFoundError(f"{name} has no detections: {detections} is missing")
 
+    if rate is not None and not 0 < rate < math.inf:
+        raise ValueError(f"the frame rate must be above 0, not {rate:g}")
     length, size, rate = info.length, info.size, rate or info.rate
     if images and not (length and size and rate):
         count, image_size, video_rate = describe_images(images)
         length, size, rate = length or count or None, size or image_size, rate or video_rate
+    table = rows.read_detections(detections, length)
     if rate is None:
         raise ValueError(f"{path} does not give its frame rate: add --rate, or --images with a video")
-    if not 0 < rate < math.inf:
-        raise ValueError(f"the frame rate must be above 0, not {rate:g}")
-    table = rows.read_detections(detections, length)
     length = length or _length(table, labels)
     if not length:
         raise ValueError(f"{detections} has no rows")

@@ -52,12 +52,14 @@ def read_table(path: Path, min_columns: int) -> Table:
         rows = ((number, text) for number, text in enumerate(file, 1) if text.strip(_BLANK))
         preamble: list[tuple[int, str]] = []
         for first in rows:
+            if "\0" in first[1]:
+                raise ValueError(f"{path}, line {first[0]}: expected UTF-8 text with rows of {LAYOUT}")
             if _DATA_ROW.match(first[1]):
                 break
             preamble.append(first)
         else:
             if len(preamble) > 1:
-                raise ValueError(f"{path}, line {preamble[1][0]}: expected UTF-8 text with rows of {LAYOUT}")
+                raise ValueError(f"{path}, line {preamble[1][0]}: expected rows of {LAYOUT}")
             return Table(path, np.empty((0, min_columns)), np.empty(0, int))
         table = _parse(path, chain([first], rows), _delimiter(first[1]))
     if preamble:
