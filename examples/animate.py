@@ -22,7 +22,7 @@ STRIDE = 3  # every frame is tracked, and one in this many is kept
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--seconds", type=float, default=8.0)
+    parser.add_argument("--seconds", type=float, default=5.0)
     arguments = parser.parse_args()
 
     scene, tracker, painter, pictures = demo_scene(), Tracker(), Painter(), []
@@ -36,7 +36,7 @@ def main() -> None:
             pictures.append(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
 
     # One palette for all, without dithering: what stands still then costs nothing after the first picture.
-    palette = Image.fromarray(cv2.vconcat(pictures[::4])).quantize(255, Image.Quantize.FASTOCTREE)
+    palette = Image.fromarray(cv2.vconcat(pictures[::4])).quantize(192, Image.Quantize.FASTOCTREE)
     first, *rest = (Image.fromarray(rgb).quantize(palette=palette, dither=Image.Dither.NONE) for rgb in pictures)
     first.save(arguments.out, save_all=True, append_images=rest, duration=1000 * STRIDE / scene.rate, loop=0)
 
