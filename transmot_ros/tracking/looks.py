@@ -1,116 +1,164 @@
-"""What each tracklet looks like, and how much a likeness says in this scene."""
+"""What each tracklet looks like, and which candidates are worth a look in this frame."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from transmot_ros.model.graphs import VISUAL_WIDTH
-from transmot_ros.tracking.state import NOBODY
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.boxes import put
+from transmot_ros.tracking.likeness import DIFFERENT, MEAN, SAME, calibrate, cosine, new_calibration, weigh
+from transmot_ros.tracking.state import NOBODY, Record
 
 Embed = Callable[[np.ndarray], np.ndarray]  # rows of the candidates (K,) -> unit or zero vectors (K, width)
 
-MOST_HIDDEN = 0.4  # share of a box behind another, above which it does not change a look
-LOOK_RATE = 0.1
-CALIBRATION_RATE = 0.002  # for each likeness seen
-CALIBRATION_PRIOR = 10
-
-
-class Spread:
-    """A running mean and variance."""
-
-    def __init__(self) -> None:
-        self.count, self.mean, self.variance = 0, 0.0, 0.0
-
-    def add(self, values: np.ndarray) -> None:
-        if len(values):
-            self.count += len(values)
-            rate = min(1.0, len(values) * max(CALIBRATION_RATE, 1 / self.count))
-            self.mean += rate * (float(values.mean()) - self.mean)
-            self.variance += rate * (float(np.square(values - self.mean).mean()) - self.variance)
+LEAST_CHANGE = 0.15  # feature distance that a few seconds can bring, however steady the views were
+REFRESH = 0.2  # seconds between views of a tracklet that stage 1 matches; also the most that one view counts for
+BRIEFEST = 0.03  # seconds; the least that one view counts for
+MEMORY = 1.5  # seconds of clear views that a look averages
+ALL_HIDDEN = 0.9  # share of a box behind another, at which it shows nothing of its own
+ODD_VIEW = 0.3  # how much a view counts that is more like a stranger than like the look
 
 
 class Looks:
-    """A look for each tracklet, in the tracklets' order.
-
-    Encoders differ, and so do scenes: in a team's kit everyone is alike. So cosines are judged against those seen
-    lately between an object and itself, and between different objects.
-    """
+    """A look for each tracklet, in the tracklets' order: the mean direction of its clear views."""
 
     def __init__(self) -> None:
         self.in_this_frame = False
-        self.same, self.different = Spread(), Spread()
-        self._serials = np.zeros(0, np.int64)
-        self._looks = np.zeros((0, 0), np.float32)  # (tracklets, width); zero where unknown
-        self._updates = np.zeros(0)
-        self._seen = np.zeros((0, 0), np.float32)  # (candidates, width) in this frame
+        self._start(width=0)
 
     def observe(self, tracklets: np.ndarray, candidates: np.ndarray, embed: Embed | None, budget: int) -> None:
-        """Embed up to `budget` candidates: those that stage 1 left first, then those with the least known look."""
+        """Embed up to `budget` of the candidates, after stage 1."""
         self.in_this_frame = False
-        if embed is None or not len(candidates):
+        if embed is None:
             return
-        owner = candidates["tracklet"]
-        need = np.where(
-            owner == NOBODY, 1 + candidates["strength"], np.random.default_rng(len(tracklets)).random(len(owner))
-        )
-        rows = np.argsort(-need, kind="stable")
-        rows = rows[~candidates["removed"][rows]][:budget]
+        needs = _needs(tracklets, candidates)
+        rows = np.argsort(-needs, kind="stable")[: min(budget, np.count_nonzero(needs))]
         if not len(rows):
             return
         vectors = embed(rows)
-        self._follow(tracklets, vectors.shape[1])
-        self._seen = np.zeros((len(candidates), vectors.shape[1]), np.float32)
-        self._seen[rows] = vectors
-        padded = np.pad(vectors, ((0, 0), (0, -vectors.shape[1] % VISUAL_WIDTH)))
-        candidates["visual"][rows] = padded.reshape(len(rows), -1, VISUAL_WIDTH).sum(axis=1) * 2
+        if vectors.shape[1] != self.remembered.shape[1]:
+            self._start(vectors.shape[1])
+        self.remembered, self._serials = _line_up(self.remembered, self._serials, tracklets)
+        self.seen = _hand_out(vectors, rows, candidates)
         self.in_this_frame = True
 
     def evidence(self, links: np.ndarray) -> np.ndarray:
         """For each pair, (P, 3): how telling looks are here, the likeness, and its log odds. All 0 where unknown."""
-        evidence = np.zeros((len(links), 3), np.float32)
-        real = np.flatnonzero(links.min(axis=1) != NOBODY)
-        cosines = np.einsum("ij,ij->i", self._looks[links[real, 0]], self._seen[links[real, 1]])
-        evidence[real] = self._weigh(cosines)
-        return evidence
+        return _evidence(self.remembered, self.seen, self.calibration, links)
+
+    def unlikeness(self, pairs: np.ndarray) -> np.ndarray:
+        """For each pair, the feature distance beyond what an object may show to itself. 0 where unknown."""
+        alike = np.einsum("ij,ij->i", self.remembered[pairs[:, 0]], self.seen[pairs[:, 1]])
+        usual = max(LEAST_CHANGE, 1.5 * (1 - self.calibration[SAME, MEAN]))
+        return np.maximum(1 - alike - usual, 0) * (alike != 0)
 
     def learn(self, tracklets: np.ndarray, candidates: np.ndarray) -> None:
         """After matching: measure likenesses, and let clear views update their tracklets' looks."""
-        if not self.in_this_frame:
-            return
-        rows = np.flatnonzero((candidates["tracklet"] != NOBODY) & self._seen.any(axis=1))
-        owners, seen = candidates["tracklet"][rows], self._seen[rows]
-        same = np.einsum("ij,ij->i", self._looks[owners], seen)
-        different = np.einsum("ij,ij->i", self._looks[np.roll(owners, 1)], seen)
-        candidates["likeness"][rows] = self._weigh(same)[:, 1]
-        self.same.add(same[same != 0])
-        if len(rows) > 1:
-            self.different.add(different[different != 0])
+        if self.in_this_frame:
+            _learn(self.remembered, self.seen, self.calibration, tracklets, candidates)
 
-        clear = (candidates["hidden"][rows] < MOST_HIDDEN) | (self._updates[owners] == 0)
-        owners, seen = owners[clear], seen[clear]
-        self._updates[owners] += 1
-        rate = np.maximum(LOOK_RATE, 1 / self._updates[owners])[:, None]
-        looks = (1 - rate) * self._looks[owners] + rate * seen
-        self._looks[owners] = looks / np.linalg.norm(looks, axis=1, keepdims=True).clip(1e-6)
+    def _start(self, width: int) -> None:
+        self.calibration = new_calibration()
+        self.remembered = np.zeros((0, width), np.float32)  # (tracklets, width); zero where unknown
+        self.seen = np.zeros((0, width), np.float32)  # (candidates, width) in this frame; zero where not embedded
+        self._serials = np.zeros(0, np.int64)
 
-    def _weigh(self, cosines: np.ndarray) -> np.ndarray:
-        count = min(self.same.count, self.different.count)
-        gap = max(self.same.mean - self.different.mean, 1e-3)
-        separation = gap / np.sqrt((self.same.variance + self.different.variance) / 2 + 1e-4)  # d'
-        separation *= count / (count + CALIBRATION_PRIOR)
-        likeness = np.clip((cosines - self.different.mean) / gap - 0.5, -1.5, 1)  # ±0.5 is typical of each kind
-        telling = np.full_like(likeness, 2 * separation / (separation + 3))
-        evidence = np.stack([telling, 2 * telling * likeness, np.arcsinh(likeness * separation**2) / 2], axis=1)
-        return evidence * (cosines != 0)[:, None]
 
-    def _follow(self, tracklets: np.ndarray, width: int) -> None:
-        """Line the looks up with the tracklets, which keep their order and are only added at the end."""
-        if width != self._looks.shape[1]:
-            self.__init__()  # type: ignore[misc]
-            self._looks = np.zeros((0, width), np.float32)
-        serials = tracklets["serial"].copy()
-        kept = np.searchsorted(self._serials, serials[serials <= self._serials.max(initial=-1)])
-        born = len(serials) - len(kept)
-        self._serials = serials
-        self._looks = np.concatenate([self._looks[kept], np.zeros((born, width), np.float32)])
-        self._updates = np.concatenate([self._updates[kept], np.zeros(born)])
+@kernel
+def _needs(tracklets: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """How much each candidate's embedding is wanted; 0 for not at all.
+
+    Those that stage 1 left come first, and most of all where they overlap another. A matched one waits its turn,
+    but its need grows as its look ages, so that a crowd starves nobody.
+    """
+    needs = np.zeros(len(candidates))
+    for row, candidate in enumerate(candidates):
+        if candidate.tracklet != NOBODY:
+            tracklet = tracklets[candidate.tracklet]
+            waited = tracklet.past_stamps[0] - tracklet.looked_at
+            if not tracklet.look_weight:
+                needs[row] = 2
+            elif waited >= REFRESH:
+                needs[row] = 3 * waited / (waited + 0.5)
+        elif not candidate.removed:
+            needs[row] = 1 + candidate.strength + min(3 * candidate.covered, 1.0)
+    return needs
+
+
+@kernel
+def _line_up(looks: np.ndarray, serials: np.ndarray, tracklets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The looks and serials of today's tracklets, which keep their order and are only added at the end."""
+    if len(serials) == len(tracklets) and (not len(serials) or serials[-1] == tracklets[-1].serial):
+        return looks, serials
+    new_looks, new_serials = np.zeros((len(tracklets), looks.shape[1]), np.float32), np.empty(len(tracklets), np.int64)
+    old = 0
+    for row, tracklet in enumerate(tracklets):
+        while old < len(serials) and serials[old] < tracklet.serial:
+            old += 1
+        new_serials[row] = tracklet.serial
+        if old < len(serials):
+            put(new_looks[row], looks[old])
+        else:
+            tracklet.look_weight = 0
+    return new_looks, new_serials
+
+
+@kernel
+def _hand_out(vectors: np.ndarray, rows: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """A vector for every candidate. Each one's node gets its own, folded to the network's width."""
+    seen = np.zeros((len(candidates), vectors.shape[1]), np.float32)
+    for place, row in enumerate(rows):
+        for index, value in enumerate(vectors[place]):
+            seen[row, index] = value
+            candidates[row].visual[index % VISUAL_WIDTH] += 2 * value
+    return seen
+
+
+@kernel
+def _evidence(looks: np.ndarray, seen: np.ndarray, calibration: np.ndarray, links: np.ndarray) -> np.ndarray:
+    evidence = np.zeros((len(links), 3), np.float32)
+    for pair, (row, candidate_row) in enumerate(links):
+        if row != NOBODY and candidate_row != NOBODY:
+            put(evidence[pair], weigh(calibration, cosine(looks[row], seen[candidate_row])))
+    return evidence
+
+
+@kernel
+def _learn(
+    looks: np.ndarray,
+    seen: np.ndarray,
+    calibration: np.ndarray,
+    tracklets: np.ndarray,
+    candidates: np.ndarray,
+) -> None:
+    someone_else = NOBODY
+    for row, candidate in enumerate(candidates):
+        owner, view = candidate.tracklet, seen[row]
+        if owner == NOBODY or not cosine(view, view):
+            continue
+        alike = cosine(looks[owner], view)
+        candidate.likeness = weigh(calibration, alike)[1]
+        calibrate(calibration, SAME, alike)
+        if someone_else != NOBODY:
+            calibrate(calibration, DIFFERENT, cosine(looks[someone_else], view))
+        someone_else = owner
+        _absorb(looks[owner], view, tracklets[owner], candidate)
+
+
+@kernel
+def _absorb(look: np.ndarray, view: np.ndarray, tracklet: Record, candidate: Record) -> None:
+    """Move the look toward a view, by how long and how clear that is. So a passer-by in front barely moves it."""
+    seconds = (
+        min(max(tracklet.past_stamps[0] - tracklet.looked_at, BRIEFEST), REFRESH) if tracklet.look_weight else BRIEFEST
+    )
+    clarity = max(1 - candidate.hidden / ALL_HIDDEN, 0.0) * min(candidate.strength, 1.0) ** 2
+    if candidate.likeness < 0:
+        clarity *= ODD_VIEW
+    weight = seconds * max(clarity, 1e-3)
+    tracklet.looked_at, tracklet.look_weight = tracklet.past_stamps[0], min(tracklet.look_weight + weight, MEMORY)
+    share = weight / tracklet.look_weight
+    for index in range(len(look)):
+        look[index] += share * (view[index] - look[index])
+    look /= max(math.sqrt(cosine(look, look)), 1e-6)

@@ -8,6 +8,7 @@ from transmot_ros.tracking.boxes import iou, share_inside, size, stretch, top_di
 from transmot_ros.tracking.candidates import NEIGHBOURS, is_open, outranks, remaining
 from transmot_ros.tracking.looks import Looks
 from transmot_ros.tracking.neighbours import enter, neighbours, searchable
+from transmot_ros.tracking.recognition import recognise
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.tracking.state import NOBODY
 from transmot_ros.tracking.tracklets import link, unseen
@@ -17,21 +18,29 @@ NEAREST = 3
 SAME_SIZE = 1.3
 SAME_BOX = 0.8  # IoU above which two detections are one object, whatever the network believes
 SURE = 0.7  # presence at which an object may be inside another's box, like a child in front of a parent
+UNLIKENESS_COST = 2.0  # box heights of D_top for each unit of feature distance
 BLIND_SECONDS = 6.0  # how long a place alone can identify someone
 
 
 def match_after_occlusion(
     tracklets: np.ndarray, candidates: np.ndarray, scenes: np.ndarray, looks: Looks, settings: Settings
 ) -> None:
-    """Remove duplicates, then match newcomers to lost tracklets by feature distance plus D_top."""
+    """Remove duplicates, then match newcomers to lost tracklets: by a sure look, or by feature distance plus D_top."""
     newcomers = _sift_newcomers(
         tracklets, candidates, settings.duplicate_overlap, settings.birth_threshold, settings.report_threshold
     )
+    if looks.in_this_frame and settings.look_threshold:
+        sights = looks.remembered, looks.seen, looks.calibration
+        pairs, margins = recognise(tracklets, candidates, scenes, newcomers, *sights, settings.look_threshold)
+        if len(pairs):
+            _settle(tracklets, candidates, pairs, assign(pairs, margins))
     if not len(newcomers):
         return
     pairs = _lost_nearby(tracklets, candidates, scenes, newcomers, settings.horizon)
     if len(pairs):
         gains = settings.occlusion_threshold - _top_distances(tracklets, candidates, pairs)
+        if looks.in_this_frame:
+            gains -= UNLIKENESS_COST * looks.unlikeness(pairs)
         _settle(tracklets, candidates, pairs, assign(pairs, gains))
 
 
@@ -74,10 +83,11 @@ def _lost_nearby(
     """Pairs (E, 2) of a tracklet that is beyond the network's horizon and a newcomer where it was last seen."""
     lost, arrived = searchable(len(tracklets)), searchable(len(candidates))
     for row, tracklet in enumerate(tracklets):
-        if tracklet.id and horizon < unseen(tracklet, scenes[0]) <= BLIND_SECONDS:
+        if tracklet.id and tracklet.candidate == NOBODY and horizon < unseen(tracklet, scenes[0]) <= BLIND_SECONDS:
             enter(lost, row, tracklet.past_boxes[0], size(tracklet.past_boxes[0])[1] / 2)
     for row in newcomers:
-        enter(arrived, row, candidates[row].box, 0.0)
+        if is_open(candidates[row]) or not tracklets[candidates[row].tracklet].id:  # not just recognised
+            enter(arrived, row, candidates[row].box, 0.0)
     pairs, count = neighbours(lost, arrived, NEAREST), 0
     for row, candidate_row in pairs:
         tracklet, candidate = tracklets[row], candidates[candidate_row]

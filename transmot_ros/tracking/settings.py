@@ -35,6 +35,9 @@ class Settings(Declared):
     occlusion_threshold: float = setting(
         0.3, "Stage 3 takes a pair whose feature distance plus D_top is below this.", limits=(0.0, 10.0)
     )
+    look_threshold: float = setting(
+        0.15, "Stage 3 recognises a lost track anywhere below this feature distance; 0 for never.", limits=(0.0, 2.0)
+    )
     duplicate_overlap: float = setting(
         0.9, "A doubtful detection with more than this share inside a matched box is a duplicate.", limits=UNIT
     )

@@ -47,6 +47,8 @@ TRACKLET = np.dtype(
         ("past_stamps", "f8", T),
         ("depth", "i8"),  # how many of the T slots are filled
         ("born", "f8"),
+        ("looked_at", "f8"),  # its newest state's stamp when its look last took in a view
+        ("look_weight", "f8"),  # seconds of clear views behind its look
         ("score", "f8"),
         ("hits", "i8"),
         ("streak", "i8"),  # frames matched in a row
