@@ -11,6 +11,7 @@ from transmot_ros.cli.evaluate import evaluate
 from transmot_ros.cli.track import track
 from transmot_ros.cli.train import train
 from transmot_ros.cli.train_encoder import train_encoder
+from transmot_ros.cli.tune import tune
 
 app = typer.Typer(
     help="TransMOT multi-object tracking for recordings and ROS 2.",
@@ -22,6 +23,7 @@ app.command()(track)
 app.command("eval")(evaluate)
 app.command("train-encoder")(train_encoder)
 app.command()(train)
+app.command()(tune)
 app.command()(bag)
 
 

@@ -13,14 +13,14 @@ COORDINATES = 1  # x1 y1 x2 y2 over the image's size
 VISUAL = 5
 VISUAL_WIDTH = 32
 RELATIVE = VISUAL + VISUAL_WIDTH  # cues that do not depend on where in the image an object is
-STATE_COLUMNS = RELATIVE + 32
+STATE_COLUMNS = RELATIVE + 36
 CANDIDATE_COLUMNS = RELATIVE + 19
 
 # A pair's columns.
 REAL, TO_SOURCE, TO_SINK = 0, 1, 2
 LIKENESS = 3  # three columns; see `Looks.evidence`
 GEOMETRY = 6
-PAIR_COLUMNS = 24
+PAIR_COLUMNS = 31
 HISTORY_COLUMNS = 12
 
 

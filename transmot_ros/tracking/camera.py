@@ -8,7 +8,7 @@ from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.boxes import around, centre, put, size, stretch
 from transmot_ros.tracking.candidates import CONFIDENT, remaining
 from transmot_ros.tracking.kalman import POSITION, VELOCITY
-from transmot_ros.tracking.motion import filtered_box
+from transmot_ros.tracking.motion import box_of
 from transmot_ros.tracking.neighbours import enter, neighbours, searchable
 
 LEAST_WITNESSES = 3
@@ -64,15 +64,16 @@ def follow_camera(tracklets: np.ndarray, transform: np.ndarray, scenes: np.ndarr
     zoom = math.hypot(transform[0, 0], transform[1, 0])
     growth = math.log(zoom)
     for tracklet in tracklets:
-        axes = tracklet.filter
-        moved = _map(transform, axes[0, POSITION], axes[1, POSITION], 1.0)
-        turned = _map(transform, axes[0, VELOCITY], axes[1, VELOCITY], 0.0)
+        before = tracklet.filter[0, POSITION], tracklet.filter[1, POSITION]
+        for axes in (tracklet.filter, tracklet.steady):
+            axes[0, POSITION], axes[1, POSITION] = _map(transform, axes[0, POSITION], axes[1, POSITION], 1.0)
+            axes[0, VELOCITY], axes[1, VELOCITY] = _map(transform, axes[0, VELOCITY], axes[1, VELOCITY], 0.0)
+            axes[2, POSITION] += growth
+            axes[3, POSITION] += growth
         for axis in range(2):
-            shift = moved[axis] - axes[axis, POSITION]
+            shift = tracklet.filter[axis, POSITION] - before[axis]
             tracklet.drift[axis] += (shift - step * tracklet.drift[axis]) / (step + DRIFT_SECONDS)
-            axes[axis, POSITION], axes[axis, VELOCITY] = moved[axis], turned[axis]
-            axes[axis + 2, POSITION] += growth
-        put(tracklet.box, filtered_box(tracklet))
+        put(tracklet.box, box_of(tracklet.filter))
         for slot in range(tracklet.depth):
             box = tracklet.past_boxes[slot]
             (x, y), (width, height) = centre(box), size(box)

@@ -10,7 +10,7 @@ import numpy as np
 from transmot_ros.model.graphs import COORDINATES, GEOMETRY, RELATIVE, VISUAL
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.boxes import Box, around, centre, iou, put, share_inside, size
-from transmot_ros.tracking.motion import spread, velocity
+from transmot_ros.tracking.motion import box_of, spread, velocity
 from transmot_ros.tracking.state import Record
 from transmot_ros.tracking.tracklets import CUE_COUNT, unseen
 
@@ -110,6 +110,7 @@ def describe_states(rows: np.ndarray, tracklet: Record, cover: np.ndarray, scene
         2 * cover[0],
         2 * cover[1],
         2 * cover[2],
+        *_offsets(box_of(tracklet.steady), tracklet.box)[:4],
     )
     for slot in range(tracklet.depth):
         row, box, cues = rows[slot], tracklet.past_boxes[slot], tracklet.past_cues[slot]
@@ -151,7 +152,7 @@ def describe_pair(row: np.ndarray, history: np.ndarray, tracklet: Record, candid
         squash(2.0 * (candidate.strength - tracklet.past_cues[0, 0])),
         2.0 * (tracklet.id == 0),
     )
-    put(row[GEOMETRY:], _offsets(box, predicted) + against_prediction)
+    put(row[GEOMETRY:], _offsets(box, predicted) + against_prediction + _offsets(box, box_of(tracklet.steady)))
 
     for slot in range(tracklet.depth):
         past = tracklet.past_boxes[slot]

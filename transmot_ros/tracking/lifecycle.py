@@ -5,7 +5,7 @@ import numpy as np
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.boxes import iou, put
 from transmot_ros.tracking.candidates import is_open
-from transmot_ros.tracking.motion import correct_motion, filtered_box, predict_motion, start_motion
+from transmot_ros.tracking.motion import box_of, correct_motion, predict_motion, start_motion
 from transmot_ros.tracking.state import NOBODY, TRACKLET, Record
 from transmot_ros.tracking.tracklets import link, remember, unseen, vote
 from transmot_ros.tracking.tracks import Stage
@@ -96,11 +96,11 @@ def _hit(tracklet: Record, candidate: Record, scene: Record, periods: np.ndarray
         start_motion(tracklet, candidate.box)
         tracklet.depth = tracklet.hits = 0
     else:
-        correct_motion(tracklet, candidate.box, unseen(tracklet, scene))
+        correct_motion(tracklet, candidate, unseen(tracklet, scene))
         if tracklet.trust[0] >= 0:
             _blend(tracklet, candidate.box)
         else:
-            put(tracklet.box, filtered_box(tracklet))
+            put(tracklet.box, box_of(tracklet.filter))
     tracklet.hits += 1
     tracklet.streak += 1
     tracklet.misses, tracklet.score = 0, candidate.score
@@ -116,7 +116,7 @@ def _blend(tracklet: Record, detected: np.ndarray) -> None:
     for side in range(4):
         box[side] += tracklet.trust[side] * (detected[side] - box[side])
     if box[0] >= box[2] or box[1] >= box[3]:  # sides that move by different shares can cross
-        put(box, filtered_box(tracklet))
+        put(box, box_of(tracklet.filter))
 
 
 @kernel

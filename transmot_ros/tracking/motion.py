@@ -1,4 +1,8 @@
-"""The Kalman filter applied to boxes. Noise is relative to a box's size, so any unit will do."""
+"""The Kalman filter applied to boxes. Noise is relative to a box's size, so any unit will do.
+
+Each tracklet has two filters. The quick one follows every turn, and makes the prediction. The steady one keeps the
+course and size of the last seconds, which an object that was half hidden tends to return to.
+"""
 
 import math
 
@@ -23,7 +27,10 @@ MEASUREMENT = 0.05**2
 WANDER = 0.05
 ACCELERATION = (1.0, 0.3, 0.3, 0.3)  # for x, y, log width and log height
 FIRST_VELOCITY = (9.0, 1.0, 0.5, 0.5)
-GROWTH_FADES = 0.25  # seconds in which an unseen box stops growing or shrinking
+STEADY_WANDER = (0.003, 0.001, 0.002, 0.001)
+STEADY_ACCELERATION = (0.02, 0.003, 0.001, 0.001)
+DOUBT = 30  # how much less a wholly hidden detection counts in the steady filter
+SETTLING = (0.5, 0.25, 0.25, 0.25)  # seconds in which an unseen box takes on the steady filter's velocity
 MOST_GROWTH = 1.0  # in log size, beyond the last detection
 SURPRISE_RATE = 0.2
 
@@ -41,8 +48,8 @@ def _scales(box: Box) -> tuple[float, float, float, float]:
 
 
 @kernel
-def filtered_box(tracklet: Record) -> Box:
-    axes = tracklet.filter
+def box_of(axes: np.ndarray) -> Box:
+    """The box that a filter holds."""
     return around(axes[0, POSITION], axes[1, POSITION], math.exp(axes[2, POSITION]), math.exp(axes[3, POSITION]))
 
 
@@ -52,6 +59,7 @@ def start_motion(tracklet: Record, box: Box) -> None:
     for axis in range(4):
         scale = scales[axis] ** 2
         start(tracklet.filter[axis], measured[axis], MEASUREMENT * scale, FIRST_VELOCITY[axis] * scale)
+        start(tracklet.steady[axis], measured[axis], 4 * MEASUREMENT * scale, FIRST_VELOCITY[axis] * scale / 4)
     put(tracklet.box, box)
 
 
@@ -60,19 +68,22 @@ def predict_motion(tracklet: Record, seconds: float) -> None:
     """Carry the filter and the box forward."""
     scales, last = _scales(tracklet.past_boxes[0]), _measure(tracklet.past_boxes[0])
     for axis in range(4):
-        state, scale = tracklet.filter[axis], scales[axis] ** 2
-        if axis >= 2 and tracklet.misses:
-            state[VELOCITY] *= GROWTH_FADES / (GROWTH_FADES + seconds)
-        advance(state, seconds, WANDER * scale, ACCELERATION[axis] * scale)
+        quick, steady, scale = tracklet.filter[axis], tracklet.steady[axis], scales[axis] ** 2
+        if tracklet.misses:
+            quick[VELOCITY] += (steady[VELOCITY] - quick[VELOCITY]) * seconds / (SETTLING[axis] + seconds)
+        advance(quick, seconds, WANDER * scale, ACCELERATION[axis] * scale)
+        advance(steady, seconds, STEADY_WANDER[axis] * scale, STEADY_ACCELERATION[axis] * scale)
         if axis >= 2:
-            state[POSITION] = min(max(state[POSITION], last[axis] - MOST_GROWTH), last[axis] + MOST_GROWTH)
-    put(tracklet.box, filtered_box(tracklet))
+            for state in (quick, steady):
+                state[POSITION] = min(max(state[POSITION], last[axis] - MOST_GROWTH), last[axis] + MOST_GROWTH)
+    put(tracklet.box, box_of(tracklet.filter))
 
 
 @kernel
-def correct_motion(tracklet: Record, box: Box, unseen: float) -> None:
+def correct_motion(tracklet: Record, candidate: Record, unseen: float) -> None:
     """Take in a detection, `unseen` seconds after the previous one."""
-    measured, scales = _measure(box), _scales(box)
+    measured, scales = _measure(candidate.box), _scales(candidate.box)
+    doubt = 1 + DOUBT * (candidate.hidden**2 + max(tracklet.strength - candidate.strength, 0) ** 2)
     rate = max(SURPRISE_RATE, 1 / tracklet.hits)
     for axis in range(4):
         state = tracklet.filter[axis]
@@ -85,6 +96,7 @@ def correct_motion(tracklet: Record, box: Box, unseen: float) -> None:
             state[COVARIANCE] += excess / unseen
             state[VELOCITY_VARIANCE] += excess / unseen**2
         correct(state, measured[axis], MEASUREMENT * scales[axis] ** 2)
+        correct(tracklet.steady[axis], measured[axis], doubt * MEASUREMENT * scales[axis] ** 2)
 
 
 @kernel

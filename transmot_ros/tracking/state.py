@@ -41,6 +41,7 @@ TRACKLET = np.dtype(
         ("serial", "i8"),  # from birth
         ("id", "i8"),  # from the first report; 0 until then, while it is tentative
         ("filter", "f8", (4, AXIS_COLUMNS)),  # centre x and y, log width and height
+        ("steady", "f8", (4, AXIS_COLUMNS)),  # the same, filtered over seconds and from clear views
         ("box", "f8", 4),  # predicted during a frame, and the best estimate after it
         ("drift", "f8", 2),  # the part of its speed in the image that is the camera's
         ("past_boxes", "f8", (T, 4)),  # newest first

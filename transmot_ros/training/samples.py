@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 
 def run_clip(clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.random.Generator) -> list[Sample]:
     """Track the clip, under thresholds that vary so that the network suits whichever a user sets."""
-    settings = Settings(tau_M=rng.uniform(0.75, 0.95), camera_motion=bool(rng.random() < 0.9))
+    settings = Settings(tau_M=rng.uniform(0.8, 0.97), camera_motion=bool(rng.random() < 0.9))
     detections, labels = clip.detections, clip.labels
     cascade, sight, labeller = Cascade(config, engine), Sight(), Labeller(len(detections.frames))
     samples = []

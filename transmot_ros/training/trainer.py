@@ -22,7 +22,7 @@ from transmot_ros.training.curriculum import Curriculum
 from transmot_ros.training.optimiser import Optimiser
 from transmot_ros.training.samples import Sample, collate, run_clip
 
-BATCH = 32
+BATCH = 48
 PASSES = 2  # over each round's samples
 WARM_UP = 0.02  # share of the run in which the learning rate rises
 COOL_DOWN = 0.6  # and in which it falls to nothing

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from transmot_ros.model.config import PRESETS
+from transmot_ros.model.graphs import T
+from transmot_ros.tracking.cascade import Cascade
+from transmot_ros.tracking.settings import Settings
+from transmot_ros.tracking.sight import Sight
+
+
+def two_overlapping(preset, rate, second_from=0, second_until=None):
+    """The cascade and its last graphs, after four seconds of two boxes whose IoU is 1/7."""
+    cascade, seen = Cascade(PRESETS[preset], None), []
+    cascade.transmot.observer = lambda *shown: seen.append(shown[-1])
+    boxes = np.array([[0, 0, 40, 100], [30, 0, 70, 100]], np.float32)
+    frames = range(4 * rate)
+    for frame in frames:
+        count = 1 + (frame in frames[second_from:second_until])
+        scores, labels = np.ones(count, np.float32), np.zeros(count, int)
+        cascade.step(boxes[:count], scores, labels, frame / rate, Sight(), Settings(tau_M=1))
+    return cascade, seen[-1]
+
+
+@pytest.mark.parametrize("rate", [10, 30, 120])
+def test_slots_reach_back_about_a_second_and_are_common_to_all(rate):
+    stamps = two_overlapping("default", rate, second_from=7)[0].tracklets["past_stamps"]
+    assert (stamps[0] == stamps[1]).all()
+    assert (np.diff(stamps[0]) < 0).all()
+    assert 0.15 < stamps[0, 0] - stamps[0, -1] < 1.5
+
+
+def test_the_papers_slots_are_the_last_frames():
+    stamps = two_overlapping("paper", 10)[0].tracklets["past_stamps"]
+    np.testing.assert_allclose(stamps[0], [3.9, 3.8, 3.7, 3.6, 3.5])
+
+
+def test_states_are_joined_by_their_iou_only_within_one_moment():
+    graphs = two_overlapping("paper", 10)[1]
+    between = graphs.state_senders != graphs.state_receivers
+    assert sorted(abs(graphs.state_senders - graphs.state_receivers)[between]) == [T] * 2 * T
+    np.testing.assert_allclose(graphs.state_weights[between], 1 / 7, rtol=1e-5)
+
+    graphs = two_overlapping("paper", 10, second_until=-8)[1]
+    assert len(graphs.observed) == 3, "the lost tracklet is still in the graph"
+    assert (graphs.state_senders == graphs.state_receivers).all()
