@@ -19,6 +19,8 @@ MOST_HIDDEN = 0.5  # share of a candidate behind another
 LEAST_VIEWED = 0.1  # seconds of clear views, for a look to be compared at all
 OF_USUAL_STRANGER = 0.25  # the feature distance must be below these shares of theirs
 OF_NEAREST_STRANGER = 0.7
+WIDE = 1.1  # width over height, above which a box is seldom a person
+WIDE_CAUTION = 0.5  # cars and parcels come in copies, so they must match more closely
 # Travel is in the object's own heights.
 FASTEST = 3.0  # a second
 NEAR = 2.0
@@ -54,6 +56,8 @@ def recognise(
             usual, OF_NEAREST_STRANGER * _nearest_stranger(tracklets, looks, row, candidate.tracklet, look, arrived)
         )
         limit *= 1 + NEAR_LENIENCY * max(1 - _travel(tracklets[row], candidate) / NEAR, 0.0)
+        if size(candidate.box)[0] > WIDE * size(candidate.box)[1]:
+            limit *= WIDE_CAUTION
         if distance < limit:
             pairs[count, 0], pairs[count, 1], margins[count] = row, candidate_row, limit - distance
             count += 1

@@ -20,17 +20,19 @@ class Sight:
         self._appearance, self._camera = appearance, camera
         self._image: np.ndarray | None = None
         self._embeddings: np.ndarray | None = None
+        self._followed = False  # whether the camera was followed in the latest frame
 
     def show(self, image: np.ndarray | None, embeddings: np.ndarray | None) -> None:
         """Begin a frame. `embeddings` has a unit or zero vector for each row of the caller's boxes."""
-        if self._camera and image is None and self._image is not None:
-            self._camera.reset()  # the boxes account for this frame's motion; the next image must not count it again
-        self._image, self._embeddings = image, embeddings
+        if self._camera and not self._followed:
+            self._camera.reset()  # or this image would be compared with an old one, and motion counted twice
+        self._image, self._embeddings, self._followed = image, embeddings, False
 
     def camera_motion(self, candidates: np.ndarray) -> np.ndarray | None:
         """The (2, 3) transform since the previous frame, if the images tell."""
         if self._camera is None or self._image is None:
             return None
+        self._followed = True
         return self._camera.estimate(self._image, candidates["box"][candidates["strength"] > CONFIDENT])
 
     def embedder(self, candidates: np.ndarray) -> Embed | None:
