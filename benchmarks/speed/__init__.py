@@ -1,0 +1,1 @@
+"""Time and memory through every interface, beside other trackers. See docs/performance.md."""

@@ -1,0 +1,143 @@
+"""The benchmark's sections. Each takes the command line's options and prints its tables."""
+
+import json
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from benchmarks.speed import report
+from benchmarks.speed.processes import ROOT, command_cost, cost, run
+from benchmarks.speed.trial import OURS, Timing
+from benchmarks.speed.workloads import Workload, simulated_crowd
+from transmot_ros.formats.motchallenge import VIDEO, find_sequences, read_sequence, write_sequence
+from transmot_ros.formats.video import write_video
+from transmot_ros.training.simulator import demo_scene, render
+
+BOX_PEERS = (
+    "boxmot-cpp:occluboost",
+    "boxmot-cpp:bytetrack",
+    "boxmot-cpp:ocsort",
+    "roboflow:bytetrack",
+    "roboflow:botsort",
+)
+IMAGE_PEERS = ("boxmot-cpp:occluboost", "roboflow:botsort")
+
+
+def boxes(options: Namespace) -> None:
+    crowd = options.data and str(options.data / "mot17" / "MOT17-04")
+    sizes = [Workload(f"{count:,} objects", objects=count, source=crowd) for count in (5, 30, 276, 1_100, 11_000)]
+    awkward = [
+        Workload("1,100 packed into one frame", "packed", 1_100, source=crowd),
+        Workload("276, all replaced three times a second", "turnover", 276, source=crowd),
+    ]
+    timings = _compare("Boxes only", [*_suite(options, "mot17"), *sizes, *awkward], BOX_PEERS, options)
+    if options.plot:
+        report.plot([timing for timing in timings if timing.workload in {size.name for size in sizes}], options.plot)
+
+
+def images(options: Namespace) -> None:
+    _compare("With images", [*_suite(options, "mot17-video", True), *_filmed(5, 30, 276, 1_100)], IMAGE_PEERS, options)
+
+
+def gpu(options: Namespace) -> None:
+    for device in dict.fromkeys([options.device, "cpu"]):
+        report.our_table(f"`default` preset on {device}", _ours(_filmed(20, 250, 1_000), device=device))
+    with tempfile.TemporaryDirectory() as folder:
+        weights, origin = options.paper_weights, "as given"
+        if weights is None:
+            weights, origin = Path(folder) / "paper.safetensors", "after one short round of training"
+            brief = "--preset", "paper", "--rounds", 1, "--samples", 2_000
+            command_cost("train", "--out", weights, "--device", options.device, *brief)
+        timings = _ours(_filmed(20, 250), device=options.device, weights=str(weights))
+    report.our_table(f"`paper` preset, {origin}, on {options.device}", timings)
+
+
+def commands(options: Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = _command_rows(Path(folder), options)
+        report.table(
+            "Commands, from launch to exit", ("Command", "Frames", "Seconds", "Frames a second", "Peak MB"), rows
+        )
+
+
+def startup(options: Namespace) -> None:
+    ready = "import transmot_ros; transmot_ros.Tracker(device=__import__('sys').argv[1])"
+    cost(ready, options.device)  # fills the kernels' cache, if this is the first start
+    trials = {"`Tracker()`": lambda: cost(ready, options.device), "`transmot --help`": lambda: command_cost("--help")}
+    rows = ((name, *sorted(trial() for _ in range(3))[1][:2]) for name, trial in trials.items())
+    report.table("Start-up in a new process, the median of three", ("Start", "Seconds", "Peak MB"), rows)
+
+
+def training(options: Namespace) -> None:
+    spent = cost("from benchmarks.speed.training import main; main()", options.device)
+    headings = "Scenes", "Gathering", "Learning", "Peak MB"
+    report.table(
+        "Training, samples a second", headings, [("simulated", *map(float, spent.output.split()), spent.megabytes)]
+    )
+
+
+def node(options: Namespace) -> None:
+    print("\n### Node\n")
+    if "AMENT_PREFIX_PATH" in os.environ:
+        print(run(ROOT / "scripts" / "with-ros", "python3", "benchmarks/node_latency.py"), flush=True)
+    else:
+        print("Not run: it needs ROS 2. Put `scripts/with-ros` before the command.")
+
+
+def _suite(options: Namespace, name: str, with_images: bool = False) -> list[Workload]:
+    return [Workload(name, images=with_images, source=str(options.data / name))] if options.data else []
+
+
+def _filmed(*counts: int) -> list[Workload]:
+    return [Workload(f"{count:,} objects at 1080p", "fitted", count, images=True) for count in counts]
+
+
+def _compare(title: str, workloads: list[Workload], peers: tuple[str, ...], options: Namespace) -> list[Timing]:
+    timings = _ours(workloads, device=options.device)
+    report.our_table(title, timings)
+    if options.peers:
+        for peer in peers:
+            timings += _trial(options.peers_python, peer, workloads, script=str(options.peers))
+        report.peer_table(title, timings)
+    return timings
+
+
+def _ours(workloads: list[Workload], **settings: Any) -> list[Timing]:
+    """A process for each workload, so that each has its own peak memory."""
+    cost("import transmot_ros; transmot_ros.Tracker(device='cpu')")  # compiling the kernels would count toward it
+    return [timing for workload in workloads for timing in _trial(sys.executable, OURS, [workload], settings=settings)]
+
+
+def _trial(python: str, tracker: str, workloads: list[Workload], **rest: Any) -> list[Timing]:
+    request = {"tracker": tracker, "workloads": list(map(asdict, workloads)), "settings": {}, "script": ""} | rest
+    lines = run(python, "-m", "benchmarks.speed.trial", json.dumps(request)).splitlines()
+    return [Timing(**json.loads(line)) for line in lines if line.startswith("{")]
+
+
+def _command_rows(folder: Path, options: Namespace) -> Iterator[tuple[object, ...]]:
+    if options.data:
+        suite, filmed = options.data / "mot17", options.data / "mot17-video" / "MOT17-09"
+    else:
+        suite, filmed = folder / "crowd", folder / "square"
+        write_sequence(simulated_crowd(), suite)
+        write_sequence(scene := demo_scene(), filmed)
+        with write_video(filmed / VIDEO, scene.rate) as add:
+            for image in render(scene):
+                add(image)
+    device = "--set", f"device={options.device}"
+    for name, source, arguments in [
+        ("`track`, boxes only", suite, ("track", suite, "--out", folder / "boxes", *device)),
+        ("`eval`", suite, ("eval", suite, folder / "boxes")),
+        ("`track`, with video", filmed, ("track", filmed, "--out", folder / "video", *device)),
+        ("`bag`, boxes only", filmed, ("bag", filmed, folder / "bag", "--no-images")),
+        ("`bag`, with JPEG images", filmed, ("bag", filmed, folder / "jpeg", "--image-format", "jpeg")),
+        ("`track` on that bag", filmed, ("track", folder / "jpeg", "--out", folder / "bagged", *device)),
+    ]:
+        frames = sum(len(read_sequence(path, labelled=False).stamps) for path in find_sequences(source))
+        spent = command_cost(*arguments)
+        yield f"{name} ({source.name})", frames, spent.seconds, frames / spent.seconds, spent.megabytes
