@@ -8,9 +8,10 @@ import torch
 from transmot_ros import Tracker
 from transmot_ros.formats.results import track_sequence
 from transmot_ros.formats.scoring import score
-from transmot_ros.model.config import KIND
-from transmot_ros.model.engine import open_engine, open_torch_engine
+from transmot_ros.model.config import KIND, PRESETS
+from transmot_ros.model.engine import by_size, open_engine, open_torch_engine
 from transmot_ros.runtime.weights import open_weights
+from transmot_ros.training.samples import collate
 from transmot_ros.training.simulator import simulate
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -24,6 +25,12 @@ def test_torch_agrees_with_the_export(samples, name, device):
     for graphs, _ in samples:
         for ours, theirs in zip(exported(*graphs), original(*graphs), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=2e-4)
+
+
+def test_only_large_graphs_are_worth_a_gpu(samples):
+    few, many = samples[-1].graphs, collate(samples * 20).graphs
+    choice = by_size(lambda *_: "small", lambda *_: "large", PRESETS["default"])
+    assert (choice(*few), choice(*many)) == ("small", "large")
 
 
 @needs_cuda

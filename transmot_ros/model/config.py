@@ -17,7 +17,7 @@ class ModelConfig:
     spatial: bool = True
     temporal: bool = True
     rival_rounds: int = 2
-    paper_objective: bool = False  # eq. 4 alone and the paper's cascade; otherwise also what `decoder.Verdict` adds
+    paper_objective: bool = False  # eq. 4 alone and the paper's cascade; otherwise presence and trust too
     slot_periods: tuple[float, ...] = (0.0, 0.1, 0.3, 0.9)  # seconds; see `tracklets.remember`
 
 

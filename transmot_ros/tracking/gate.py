@@ -50,5 +50,7 @@ def _reach(tracklet: Record) -> float:
     (width, height), extent = size(tracklet.box), area(tracklet.box) ** 0.5
     if tracklet.hits == 1:
         return FIRST_REACH * extent
+    if tracklet.unlike:  # it may have been swapped with someone who is now walking away
+        return extent
     erratic = max(tracklet.surprise[0] * width, tracklet.surprise[1] * height)
     return min(min(spread(tracklet)) * 1.5 + 3 * erratic, MOST_REACH * extent)

@@ -154,7 +154,8 @@ def _absorb(look: np.ndarray, view: np.ndarray, tracklet: Record, candidate: Rec
         min(max(tracklet.past_stamps[0] - tracklet.looked_at, BRIEFEST), REFRESH) if tracklet.look_weight else BRIEFEST
     )
     clarity = max(1 - candidate.hidden / ALL_HIDDEN, 0.0) * min(candidate.strength, 1.0) ** 2
-    if candidate.likeness < 0:
+    tracklet.unlike = candidate.likeness < 0
+    if tracklet.unlike:
         clarity *= ODD_VIEW
     weight = seconds * max(clarity, 1e-3)
     tracklet.looked_at, tracklet.look_weight = tracklet.past_stamps[0], min(tracklet.look_weight + weight, MEMORY)

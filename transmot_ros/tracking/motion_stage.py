@@ -53,7 +53,7 @@ def _clear_overlaps(
         closest = max(rival(for_tracklet, row, overlap), rival(for_candidate, candidate_row, overlap))
         contested = rival_margin > 0 and closest > 0 and closest > overlap - rival_margin
         same_class = tracklet.labels[0] == candidates[candidate_row].label
-        if overlap <= tau_M or tracklet.streak < K_r or contested or not same_class:
+        if overlap <= tau_M or tracklet.streak < K_r or contested or not same_class or tracklet.unlike:
             overlaps[pair] = 0.0
     return pairs, overlaps
 

@@ -29,7 +29,7 @@ class Settings(Declared):
     association: str = setting(
         "transmot", "What scores pairs in stage 2; `iou` is a baseline.", choices=("transmot", "iou")
     )
-    match_threshold: float = setting(0.25, "Stage 2 takes a pair above this score.", limits=UNIT)
+    match_threshold: float = setting(0.35, "Stage 2 takes a pair above this score.", limits=UNIT)
     horizon: float = setting(3.0, "Seconds unseen after which a track passes from stage 2 to 3.", limits=(0.0, 60.0))
 
     occlusion_threshold: float = setting(
@@ -42,7 +42,7 @@ class Settings(Declared):
         0.9, "A doubtful detection with more than this share inside a matched box is a duplicate.", limits=UNIT
     )
 
-    birth_threshold: float = setting(0.55, "The network's belief in an object at which it gets an id.", limits=UNIT)
+    birth_threshold: float = setting(0.6, "The network's belief in an object at which it gets an id.", limits=UNIT)
     report_threshold: float = setting(0.4, "The belief in a track's box at which it is reported.", limits=UNIT)
     max_coast: float = setting(1.0, "Most seconds that a missed track is still reported.", limits=(0.0, 60.0))
     max_occlusion: float = setting(30.0, "Seconds after which an unseen track is removed (K_p).", limits=(0.0, 3600.0))

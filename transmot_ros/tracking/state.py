@@ -64,6 +64,7 @@ TRACKLET = np.dtype(
         ("strength", "f4"),  # running mean
         ("presence", "f4"),  # belief, in this frame, that its box is on a real object
         ("trust", "f4", 4),  # see `Verdict.trust`; negative leaves the blend to the filter
+        ("unlike", "?"),  # its latest view was more like a stranger than like its look
         ("reported", "?"),
         ("replaced", "?"),  # a tentative tracklet that turned out to be an older one
     ],

@@ -31,15 +31,18 @@ class Clip:
         embeddings = None if self.embeddings is None else self.embeddings[rows]
         return replace(self, detections=_take(self.detections, rows), embeddings=embeddings)
 
+    def keep_labels(self, rows: np.ndarray) -> "Clip":
+        return replace(self, labels=_take(self.labels, rows))
+
     def keep_frames(self, frames: np.ndarray) -> "Clip":
         """These frames, in this order. Played backwards, time still rises."""
         stamps = np.abs(self.stamps[frames] - self.stamps[frames[0]])
         (rows, detection_frames), (label_rows, label_frames) = (
             _rows_of(table.frames, frames) for table in (self.detections, self.labels)
         )
-        kept = self.keep_detections(rows)
-        labels = replace(_take(self.labels, label_rows), frames=label_frames)
-        return Clip(stamps, replace(kept.detections, frames=detection_frames), labels, kept.embeddings)
+        kept = self.keep_detections(rows).keep_labels(label_rows)
+        detections = replace(kept.detections, frames=detection_frames)
+        return Clip(stamps, detections, replace(kept.labels, frames=label_frames), kept.embeddings)
 
     def rows_by_frame(self) -> list[tuple[slice, slice]]:
         """Each frame's rows among the detections and among the labels."""

@@ -16,7 +16,7 @@ from transmot_ros.tracking.sight import Sight
 from transmot_ros.training.clips import Clip
 from transmot_ros.training.labeller import Labeller, Truth
 
-KEPT_SHARE = 0.4  # of a run's frames: neighbours teach nearly the same
+KEPT_SHARE = 0.5  # of a run's frames: neighbours teach nearly the same
 
 
 class Sample(NamedTuple):
@@ -26,7 +26,9 @@ class Sample(NamedTuple):
 
 def run_clip(clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.random.Generator) -> list[Sample]:
     """Track the clip, under thresholds that vary so that the network suits whichever a user sets."""
-    settings = Settings(tau_M=rng.uniform(0.8, 0.97), camera_motion=bool(rng.random() < 0.9))
+    settings = Settings(
+        birth_threshold=rng.uniform(0.5, 0.7), tau_M=rng.uniform(0.8, 0.97), camera_motion=bool(rng.random() < 0.9)
+    )
     detections, labels = clip.detections, clip.labels
     cascade, sight, labeller = Cascade(config, engine), Sight(), Labeller(len(detections.frames))
     samples = []

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
+from transmot_ros.tracking.inputs import read_embeddings
 from transmot_ros.training.clips import Clip
 from transmot_ros.training.imagined_looks import imagine_looks, objects_behind
 from transmot_ros.training.simulator import recalibrate
@@ -18,6 +19,9 @@ STRIDES = (1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 6)
 def vary_real(clip: Clip, rng: Generator) -> Clip:
     """A stretch of real footage as another camera and detector might have seen it."""
     clip = _stretch(clip, rng, int(rng.choice(STRIDES)), backwards=rng.random() < 0.4)
+    if clip.embeddings is not None:  # the encoder knows its own training footage too well
+        noisy = clip.embeddings + rng.normal(0, rng.uniform(0, 0.04), clip.embeddings.shape) * (clip.embeddings != 0)
+        clip = replace(clip, embeddings=read_embeddings(noisy, len(noisy)))
     if rng.random() < 0.5:
         clip = _degrade(clip, rng)
     return _vary_any(_move_camera(clip, rng), rng)
@@ -29,6 +33,8 @@ def vary_simulated(clip: Clip, rng: Generator) -> Clip:
 
 
 def _vary_any(clip: Clip, rng: Generator) -> Clip:
+    if rng.random() < 0.1:
+        clip = _empty_out(clip, rng)
     if rng.random() < 0.25:  # a detector with a threshold of its own
         clip = clip.keep_detections(np.flatnonzero(clip.detections.scores > rng.uniform(0.1, 0.6)))
     if rng.random() < 0.35:
@@ -48,6 +54,18 @@ def _stretch(clip: Clip, rng: Generator, stride: int, backwards: bool) -> Clip:
     if rng.random() < 0.15:  # dropped frames
         frames = frames[(rng.random(len(frames)) < 0.75) | (frames == first)]
     return clip.keep_frames(frames[::-1] if backwards else frames)
+
+
+def _empty_out(clip: Clip, rng: Generator) -> Clip:
+    """Few objects or none, among the detector's faint noise. Robots see much of that, and data sets do not."""
+    ids = clip.labels.ids
+    if not len(ids):
+        return clip
+    staying = np.isin(ids, rng.choice(ids, rng.choice([0, 0, 1, 2, 3])))
+    behind, overlaps = (found[:, 0] for found in objects_behind(clip))
+    noise = (overlaps < 0.4) & (clip.detections.scores < rng.uniform(0.05, 0.25))
+    kept = noise | ((behind >= 0) & staying[behind])
+    return clip.keep_detections(np.flatnonzero(kept)).keep_labels(np.flatnonzero(staying))
 
 
 def _wander(rng: Generator, shape: tuple[int, ...], memory: float) -> np.ndarray:
