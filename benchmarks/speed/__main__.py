@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from benchmarks.speed import sections
+from benchmarks.speed.processes import cost
 
 USUAL = ("startup", "boxes", "images", "commands", "training", "node")
 
@@ -35,6 +36,7 @@ def main() -> None:
     start = time.perf_counter()
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, device {options.device}.")
     try:
+        cost(sections.START, options.device)  # so that no figure includes compiling the kernels
         for name in options.sections or USUAL:
             getattr(sections, name)(options)
     except RuntimeError as error:

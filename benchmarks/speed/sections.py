@@ -26,6 +26,7 @@ BOX_PEERS = (
     "roboflow:botsort",
 )
 IMAGE_PEERS = ("boxmot-cpp:occluboost", "roboflow:botsort")
+START = "import sys, transmot_ros; transmot_ros.Tracker(device=sys.argv[1])"
 
 
 def boxes(options: Namespace) -> None:
@@ -51,7 +52,7 @@ def gpu(options: Namespace) -> None:
         weights, origin = options.paper_weights, "as given"
         if weights is None:
             weights, origin = Path(folder) / "paper.safetensors", "after one short round of training"
-            brief = "--preset", "paper", "--rounds", 1, "--samples", 2_000
+            brief = "--preset", "paper", "--rounds", 1, "--samples", 1_000
             command_cost("train", "--out", weights, "--device", options.device, *brief)
         timings = _ours(_filmed(20, 250), device=options.device, weights=str(weights))
     report.our_table(f"`paper` preset, {origin}, on {options.device}", timings)
@@ -66,10 +67,8 @@ def commands(options: Namespace) -> None:
 
 
 def startup(options: Namespace) -> None:
-    ready = "import transmot_ros; transmot_ros.Tracker(device=__import__('sys').argv[1])"
-    cost(ready, options.device)  # fills the kernels' cache, if this is the first start
-    trials = {"`Tracker()`": lambda: cost(ready, options.device), "`transmot --help`": lambda: command_cost("--help")}
-    rows = ((name, *sorted(trial() for _ in range(3))[1][:2]) for name, trial in trials.items())
+    starts = {"`Tracker()`": lambda: cost(START, options.device), "`transmot --help`": lambda: command_cost("--help")}
+    rows = ((name, *sorted(start() for _ in range(3))[1][:2]) for name, start in starts.items())
     report.table("Start-up in a new process, the median of three", ("Start", "Seconds", "Peak MB"), rows)
 
 
@@ -102,18 +101,17 @@ def _compare(title: str, workloads: list[Workload], peers: tuple[str, ...], opti
     report.our_table(title, timings)
     if options.peers:
         for peer in peers:
-            timings += _trial(options.peers_python, peer, workloads, script=str(options.peers))
+            timings += trial(options.peers_python, peer, workloads, script=str(options.peers))
         report.peer_table(title, timings)
     return timings
 
 
 def _ours(workloads: list[Workload], **settings: Any) -> list[Timing]:
     """A process for each workload, so that each has its own peak memory."""
-    cost("import transmot_ros; transmot_ros.Tracker(device='cpu')")  # compiling the kernels would count toward it
-    return [timing for workload in workloads for timing in _trial(sys.executable, OURS, [workload], settings=settings)]
+    return [timing for workload in workloads for timing in trial(sys.executable, OURS, [workload], settings=settings)]
 
 
-def _trial(python: str, tracker: str, workloads: list[Workload], **rest: Any) -> list[Timing]:
+def trial(python: str, tracker: str, workloads: list[Workload], **rest: Any) -> list[Timing]:
     request = {"tracker": tracker, "workloads": list(map(asdict, workloads)), "settings": {}, "script": ""} | rest
     lines = run(python, "-m", "benchmarks.speed.trial", json.dumps(request)).splitlines()
     return [Timing(**json.loads(line)) for line in lines if line.startswith("{")]

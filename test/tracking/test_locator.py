@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from transmot_ros import Tracker
 from transmot_ros.tracking.locator import Locator
 from transmot_ros.tracking.tracks import Tracks
 
@@ -85,6 +86,16 @@ def test_a_turning_robot_gives_a_standing_person_no_velocity():
     speeds = np.linalg.norm(list(follow(*scene, seconds=3.2))[2], axis=1)
     assert speeds.max() < 0.4 and speeds[5:].max() < 0.12  # the first frames show only a sliver
     assert np.median(list(follow(*scene, seconds=3.2, posed=False))[2][:, 0]) == pytest.approx(1.5, abs=0.2)
+
+
+def test_the_trackers_own_boxes_give_a_standing_person_no_velocity():
+    rng, tracker, locator, speeds = np.random.default_rng(0), Tracker(device="cpu"), Locator(), []
+    for t in np.arange(0, 3, 1 / RATE):
+        camera = pose(0.3 * t, yaw=0.35 * np.sin(1.5 * t))
+        depth, boxes = photograph(rng, camera, [(4, 0)])
+        found = locator.update(tracker.update([boxes[1]], [0.9], stamp=t), t, depth, K, camera_pose=camera)
+        speeds += np.linalg.norm(found.velocities[found.known], axis=1).tolist()
+    assert len(speeds) > 40 and max(speeds[5:]) < 0.25
 
 
 def test_a_post_and_a_passer_by_do_not_drag_the_position():

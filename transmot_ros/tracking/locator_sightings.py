@@ -73,7 +73,8 @@ def prefer_detector(sightings: Sightings, positions: ArrayLike, covariances: Arr
     rows = (np.abs(points) < REACH).all(axis=1) & points.any(axis=1)
     points, stated = points[rows], stated[rows]
 
-    stated = np.where((np.abs(stated) < REACH).all(axis=(1, 2), keepdims=True), stated + stated.swapaxes(1, 2), 0) / 2
+    stated = np.where((np.abs(stated) < REACH).all(axis=(1, 2), keepdims=True), stated, 0)
+    stated = (stated + stated.swapaxes(1, 2)) / 2
     usable = np.linalg.eigvalsh(stated)[:, :1, None] > 1e-9
     assumed = (0.03 + 0.02 * np.linalg.norm(points, axis=1)[:, None, None]) ** 2 * np.eye(3)
     sightings.positions[rows], sightings.covariances[rows] = points, np.where(usable, stated, assumed)
