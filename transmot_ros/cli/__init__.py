@@ -8,6 +8,7 @@ import typer
 from transmot_ros.cli.bag import bag
 from transmot_ros.cli.console import USER_ERRORS, report
 from transmot_ros.cli.evaluate import evaluate
+from transmot_ros.cli.replay import replay
 from transmot_ros.cli.track import track
 from transmot_ros.cli.train import train
 from transmot_ros.cli.train_encoder import train_encoder
@@ -25,6 +26,7 @@ app.command("train-encoder")(train_encoder)
 app.command()(train)
 app.command()(tune)
 app.command()(bag)
+app.command()(replay)
 
 
 def main(arguments: list[str] | None = None) -> None:

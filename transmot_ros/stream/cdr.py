@@ -5,7 +5,8 @@ A number sits at a multiple of its own size. A string is a 4-byte length, its by
 """
 
 import numpy as np
-from numba import njit
+
+from transmot_ros.runtime.kernels import kernel
 
 POSE_SIZE = 43  # float64 values in a PoseWithCovariance
 LONGEST_CLASS = 255  # bytes; arrays of text are as wide as their longest entry
@@ -14,45 +15,45 @@ _SMALLEST_DETECTION = 60  # bytes
 _LARGEST_VALUE = 1e30  # leaves room for arithmetic in float32
 
 
-@njit(cache=True)
+@kernel
 def _aligned(at: int, size: int) -> int:
     return (at + size - 1) & -size
 
 
-@njit(cache=True)
+@kernel
 def _within(data: np.ndarray, end: int) -> int:
     if end > len(data):
         raise ValueError("the message is shorter than its own counts say")
     return end
 
 
-@njit(cache=True)
+@kernel
 def _count(data: np.ndarray, at: int) -> tuple[int, int]:
     """The next 4-byte number, and where it ends."""
     end = _within(data, _aligned(at, 4) + 4)
     return data[end - 4] | data[end - 3] << 8 | data[end - 2] << 16 | np.int64(data[end - 1]) << 24, end
 
 
-@njit(cache=True)
+@kernel
 def _string(data: np.ndarray, at: int) -> tuple[int, int]:
     """Where the next string's bytes start, and where it ends."""
     length, start = _count(data, at)
     return start, _within(data, start + length)
 
 
-@njit(cache=True)
+@kernel
 def _after_header(data: np.ndarray, at: int) -> int:
     return _string(data, _aligned(at, 4) + 8)[1]
 
 
-@njit(cache=True)
+@kernel
 def _terminator(data: np.ndarray, at: int, end: int) -> int:
     while at < end and data[at]:
         at += 1
     return at
 
 
-@njit(cache=True)
+@kernel
 def _usable(values: np.ndarray) -> bool:
     for value in values:  # noqa: SIM110  (numba compiles no generator)
         if not abs(value) < _LARGEST_VALUE:
@@ -60,7 +61,7 @@ def _usable(values: np.ndarray) -> bool:
     return True
 
 
-@njit(cache=True)
+@kernel
 def read(data: np.ndarray, limit: int) -> tuple:
     """Boxes, scores, angles, poses, the spans of classes and ids, and whether any angle and any pose is set."""
     floats = data[: len(data) & -8].view(np.float64)
@@ -104,7 +105,7 @@ def read(data: np.ndarray, limit: int) -> tuple:
     return boxes, scores, angles, poses, classes, ids, turned, posed
 
 
-@njit(cache=True)
+@kernel
 def _put_count(data: np.ndarray, at: int, count: int) -> int:
     at = _aligned(at, 4)
     for byte in range(4):
@@ -112,14 +113,14 @@ def _put_count(data: np.ndarray, at: int, count: int) -> int:
     return at + 4
 
 
-@njit(cache=True)
+@kernel
 def _put_bytes(data: np.ndarray, at: int, values: np.ndarray) -> int:
     for index in range(len(values)):
         data[at + index] = values[index]
     return at + len(values)
 
 
-@njit(cache=True)
+@kernel
 def _put_decimal(data: np.ndarray, at: int, number: int) -> int:
     """`number` as a string; zero is the empty one."""
     digits, rest = 0, number
@@ -131,7 +132,7 @@ def _put_decimal(data: np.ndarray, at: int, number: int) -> int:
     return at + digits + 1
 
 
-@njit(cache=True)
+@kernel
 def write(
     header: np.ndarray,  # serialized, as is `own_header`, which every detection repeats
     own_header: np.ndarray,

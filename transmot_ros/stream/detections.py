@@ -6,9 +6,7 @@ import numpy as np
 
 from transmot_ros.stream import cdr
 from transmot_ros.stream.header import ENCAPSULATION, Header
-
-NO_POSE = np.zeros(cdr.POSE_SIZE)
-NO_POSE[6] = 1.0  # a message's default orientation: w = 1
+from transmot_ros.stream.poses import NO_POSE
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Detections:
     scores: np.ndarray  # (N,) 1 without a hypothesis, 0 for a score that is not finite
     classes: np.ndarray  # (N,) text, empty without a class; integers are written as text
     angles: np.ndarray | None = None  # (N,) radians; None if all are zero
-    poses: np.ndarray | None = None  # (N, 43) position, quaternion x y z w, 6×6 covariance; None if all are `NO_POSE`
+    poses: np.ndarray | None = None  # (N, 43) as in poses.py; None if all are `NO_POSE`
 
 
 def read_detections(data: bytes, limit: int = 1_000_000) -> Detections:

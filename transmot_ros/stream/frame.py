@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transmot_ros.stream.detections import NO_POSE, Detections, write_detections
+from transmot_ros.stream.detections import Detections, write_detections
 from transmot_ros.stream.header import Header
+from transmot_ros.stream.poses import NO_POSE, Transform, located_poses
+from transmot_ros.tracking.locator import Locations
 from transmot_ros.tracking.tracks import Stage, Tracks
 
 _INTEGERS, _FLOATS = np.zeros(0, int), np.zeros(0)
@@ -33,6 +35,9 @@ class Frame:
     angles: np.ndarray | None = None  # as in `Detections`, a row for each track
     poses: np.ndarray | None = None
     image: np.ndarray | None = None  # (H, W, 3) BGR
+    locations: Locations | None = None  # filtered, in `pose_frame`
+    pose_frame: str = ""
+    camera: Transform | None = None  # from the camera's frame into `pose_frame`
 
     @classmethod
     def empty(cls, header: Header) -> "Frame":
@@ -42,8 +47,9 @@ class Frame:
     def serialized(self) -> bytes:
         """The tracks as a Detection2DArray."""
         tracks = self.tracks
-        detections = Detections(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, self.poses)
-        return write_detections(detections, tracks.ids)
+        poses = self.poses if self.locations is None else located_poses(self.locations, self.poses, self.camera)
+        detections = Detections(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, poses)
+        return write_detections(detections, tracks.ids, self.pose_frame)
 
     def followed_by(
         self, header: Header, seconds: float, tracks: Tracks, detections: Detections, image: np.ndarray | None

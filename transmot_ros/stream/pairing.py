@@ -19,7 +19,7 @@ class ImageBuffer:
         self.latest_stamp = 0
         self._held: deque[tuple[int, Any]] = deque()
         self._bytes = 0
-        self._missed_stamp: int | None = None
+        self._missed: deque[int] = deque(maxlen=8)  # stamps
 
     def add(self, message: Any, tolerance: int) -> bool:
         """Hold `message`. True if it comes too late: its frame was just tracked without it."""
@@ -29,7 +29,7 @@ class ImageBuffer:
         self._bytes += len(message.data)
         while len(self._held) > MOST_IMAGES or (self._bytes > MOST_BYTES and len(self._held) > 1):
             self._drop_oldest()
-        too_late = self._missed_stamp is not None and abs(self.latest_stamp - self._missed_stamp) <= tolerance
+        too_late = any(abs(self.latest_stamp - missed) <= tolerance for missed in self._missed)
         if too_late:
             self.misses = 0  # so that the next one is waited for
         return too_late
@@ -43,11 +43,11 @@ class ImageBuffer:
         nearest = min(reversed(self._held), key=lambda held: abs(held[0] - stamp), default=None)
         if nearest is None or abs(nearest[0] - stamp) > tolerance:
             self.misses += 1
-            self._missed_stamp = stamp
+            self._missed.append(stamp)
             while self._held and self._held[0][0] < stamp - tolerance:
                 self._drop_oldest()
             return None
-        self.misses, self._missed_stamp = 0, None
+        self.misses = 0
         while self._held[0] is not nearest:
             self._drop_oldest()
         return nearest[1]

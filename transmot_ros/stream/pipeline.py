@@ -17,7 +17,8 @@ from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.images import Samples, read_bgr, samples
 from transmot_ros.stream.notices import Notices
 from transmot_ros.stream.pairing import ImageBuffer
-from transmot_ros.stream.settings import StreamSettings
+from transmot_ros.stream.settings import StreamSettings, split
+from transmot_ros.stream.space import Space
 from transmot_ros.stream.timeline import Step, Timeline
 from transmot_ros.tracking.settings import Settings
 
@@ -36,12 +37,13 @@ class Pipeline:
         warn: Callable[[str], object] = logger.warning,
         read_samples: Samples = samples,
     ) -> None:
-        own, trackers = _split(settings or {})
+        own, trackers = split(settings or {}, StreamSettings)
         self.settings = StreamSettings().changed(own)
         self.tracker = Tracker(**trackers)
         self.warn = Notices(warn)
         self.counts: Counter[str] = Counter()
         self.image_size: Size | None = None
+        self.space = Space(self.warn, read_samples)
         self._read_samples = read_samples
         self._timeline = Timeline()
         self._images = ImageBuffer()
@@ -49,6 +51,7 @@ class Pipeline:
         self._fit = Fit()
         self._latest = Frame.empty(Header(0, 0))
         self._barren_frames = 0
+        self._warm_up()
 
     @staticmethod
     def declarations() -> dict[str, Setting]:
@@ -57,7 +60,7 @@ class Pipeline:
 
     def configure(self, **changes: Any) -> None:
         """Apply all of `changes` from the next frame on, or raise a ValueError and apply none."""
-        own, trackers = _split(changes)
+        own, trackers = split(changes, StreamSettings)
         settings = self.settings.changed(own, running=True)
         self.tracker.configure(**trackers)
         self.settings = settings
@@ -65,6 +68,7 @@ class Pipeline:
     def reset(self) -> None:
         """Forget every track. Ids are not reused."""
         self.tracker.reset()
+        self.space.locator.reset()
         self._latest = Frame.empty(self._latest.header)
 
     def add_image(self, message: Any) -> None:
@@ -72,9 +76,13 @@ class Pipeline:
         if self._images.add(message, self._image_tolerance):
             self.counts["late images"] += 1
 
+    def add_depth(self, message: Any) -> None:
+        """Hold a depth Image for its detections."""
+        self.space.depths.add(message, self._image_tolerance)
+
     def awaits(self, stamp: int) -> bool:
         """Whether an image for detections with this stamp is probably about to arrive."""
-        return self._images.expects(stamp, self._image_tolerance)
+        return any(images.expects(stamp, self._image_tolerance) for images in (self._images, self.space.depths))
 
     def track(self, data: bytes, arrival: int) -> Frame:
         """The answer to a serialized Detection2DArray. `arrival`, in nanoseconds, stands in for a missing stamp."""
@@ -98,23 +106,33 @@ class Pipeline:
             self.reset()
         if step is Step.UNSTAMPED:
             self.warn("Detections have a zero or unchanging stamp. Their time of arrival is used, and no images.")
-        self._latest = self._update(detections, stamped=step is not Step.UNSTAMPED)
+        stamped = step is not Step.UNSTAMPED
+        depth_tolerance = round(self.settings.depth_tolerance * SECOND) if stamped else None
+        self._latest = self.space.measured(self._update(detections, stamped), depth_tolerance)
         return self._latest
 
     def predict(self, header: Header, arrival: int) -> Frame:
         """The latest tracks, carried to the moment of an image with this header."""
         return self._carried(header, self._timeline.seconds_at(header.stamp, arrival))
 
+    def _warm_up(self) -> None:
+        """Load the codec's kernels now, so that no real frame waits for them."""
+        read_detections(self._latest.serialized())
+
     @property
     def _image_tolerance(self) -> int:
         return round(self.settings.image_tolerance * SECOND)
+
+    @property
+    def _calibrated_size(self) -> Size | None:
+        return self.space.calibration.size if self.space.calibration else None
 
     def _update(self, detections: Detections, stamped: bool) -> Frame:
         header, seconds = detections.header, self._timeline.seconds
         message = self._paired_image(header.stamp) if stamped else None
         image = None if message is None else self._decoded(message)
         rows = self.settings.wanted_rows(detections.classes)
-        boxes = onto_image(detections.boxes[rows], self.image_size, self.settings)
+        boxes = onto_image(detections.boxes[rows], self.image_size or self._calibrated_size, self.settings)
         usable = image is not None and self._fits(boxes, header, Header.of(message))
         self.counts["frames with an image"] += usable
 
@@ -127,9 +145,9 @@ class Pipeline:
         return self._latest.followed_by(header, seconds, tracks, detections, image)
 
     def _carried(self, header: Header, seconds: float) -> Frame:
-        if not len(self._latest.tracks):
+        if not len(self._latest.tracks) or abs(seconds - self._timeline.seconds) > self.settings.max_prediction:
             return Frame.empty(header)
-        return self._latest.carried(header, seconds, self.tracker.predict(seconds))
+        return self.space.predicted(self._latest.carried(header, seconds, self.tracker.predict(seconds)))
 
     def _paired_image(self, stamp: int) -> Any | None:
         images = self._images
@@ -176,14 +194,8 @@ class Pipeline:
         if wanted:
             self.warn(
                 f"Boxes arrive, but none starts a track; the best score is {detections.scores.max():.2f}. "
-                "Check the boxes' sizes, and lower the thresholds for new tracks."
+                "Check the boxes' sizes, or lower birth_threshold and report_threshold."
             )
         else:
             seen = ", ".join(repr(name) for name in np.unique(detections.classes)[:10].tolist())
             self.warn(f"classes and ignore_classes let nothing through. The detector sends {seen}.")
-
-
-def _split(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The pipeline's own settings, and the tracker's."""
-    own = {name: value for name, value in settings.items() if name in StreamSettings.declarations()}
-    return own, {name: value for name, value in settings.items() if name not in own}

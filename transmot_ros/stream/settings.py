@@ -1,6 +1,8 @@
 """Settings for how messages reach the tracker."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +31,9 @@ class StreamSettings(Declared):
     depth_tolerance: float = setting(
         0.04, "Seconds by which a depth image's stamp may differ from that of the detections.", limits=(0.0, 1.0)
     )
+    max_prediction: float = setting(
+        2.0, "Seconds after the latest detections for which boxes are still predicted.", limits=(0.0, 60.0)
+    )
 
     def wanted_rows(self, classes: np.ndarray) -> np.ndarray | slice:
         """The rows of `classes` that pass the class filters."""
@@ -36,6 +41,12 @@ class StreamSettings(Declared):
             return slice(None)
         wanted, ignored = _names(self.classes), _names(self.ignore_classes)
         return np.flatnonzero([(name in wanted or not wanted) and name not in ignored for name in classes.tolist()])
+
+
+def split(settings: Mapping[str, Any], group: type[Declared]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The settings that belong to `group`, and the rest."""
+    own = {name: settings[name] for name in group.declarations() if name in settings}
+    return own, {name: value for name, value in settings.items() if name not in own}
 
 
 def _names(listed: str) -> set[str]:

@@ -1,0 +1,91 @@
+"""The tracker, with a bag to play and RViz if they are asked for. `ros2 launch … --show-args` lists the arguments."""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, RegisterEventHandler, Shutdown
+from launch.event_handlers import OnProcessIO
+from launch_ros.actions import Node
+
+from launch import LaunchDescription
+
+CONFIG = Path(get_package_share_directory("transmot_ros")) / "config"
+TOPICS = {
+    "detections": "vision_msgs/Detection2DArray from the detector.",
+    "image": "The image that the detector saw. Optional.",
+    "depth": "A depth image aligned with it. Optional.",
+    "camera_info": "The calibration of both. Needed with depth.",
+    "tracks": "Where the tracks go, as vision_msgs/Detection2DArray.",
+}
+PARAMETERS = {
+    "device": "auto, cpu or cuda.",
+    "weights": "Shipped weights by name, or a file.",
+    "image_transport": "raw or compressed.",
+    "target_frame": "The fixed tf frame for 3D positions, such as odom.",
+    "use_sim_time": "true to follow /clock.",
+}
+# Otherwise glibc returns each large image's memory to the kernel, and faults it in again for the next.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            *(DeclareLaunchArgument(name, default_value=name, description=text) for name, text in TOPICS.items()),
+            *(
+                DeclareLaunchArgument(name, default_value="", description=f"{text} Overrides params_file.")
+                for name, text in PARAMETERS.items()
+            ),
+            DeclareLaunchArgument("namespace", default_value="", description="For the node and its relative topics."),
+            DeclareLaunchArgument("params_file", default_value=str(CONFIG / "tracker.yaml"), description="Parameters."),
+            DeclareLaunchArgument("bag", default_value="", description="A bag to play once the node is ready."),
+            DeclareLaunchArgument("rviz", default_value="false", choices=["true", "false"], description="Open RViz."),
+            OpaqueFunction(function=actions),
+        ]
+    )
+
+
+def actions(context):
+    arguments = context.launch_configurations
+    namespace = arguments["namespace"]
+    params_file = Path(arguments["params_file"]).expanduser()
+    if not params_file.is_file():  # launch_ros would only warn, and run on defaults
+        raise FileNotFoundError(f"params_file {params_file} does not exist")
+    overrides = {name: arguments[name] for name in PARAMETERS if arguments[name]}
+    if "use_sim_time" in overrides:
+        overrides["use_sim_time"] = overrides["use_sim_time"].lower() in ("true", "1")
+
+    tracker = Node(
+        package="transmot_ros",
+        executable="transmot_tracker",
+        name="transmot_tracker",
+        namespace=namespace,
+        parameters=[params_file, overrides],
+        remappings=[(name, arguments[name]) for name in TOPICS],
+        additional_env=KEEP_FREED_MEMORY,
+        output="screen",
+        on_exit=Shutdown(),
+    )
+    started = [tracker]
+    if arguments["bag"]:
+        started.append(play_when_ready(tracker, arguments["bag"], overrides.get("use_sim_time", False)))
+    if arguments["rviz"] == "true":
+        options = ["-d", str(CONFIG / "tracker.rviz")]
+        if arguments["target_frame"]:
+            options += ["-f", arguments["target_frame"]]
+        clock = {"use_sim_time": overrides.get("use_sim_time", False)}
+        started.append(
+            Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=options, parameters=[clock])
+        )
+    return started
+
+
+def play_when_ready(tracker, bag, with_clock):
+    """A first start compiles for a while, which would cost the start of the bag."""
+    command = ["ros2", "bag", "play", str(Path(bag).expanduser()), "--delay", "1", *(["--clock"] if with_clock else [])]
+    player = ExecuteProcess(cmd=command, output="screen")
+
+    def on_output(event):
+        return player if b"Ready on " in event.text else None
+
+    return RegisterEventHandler(OnProcessIO(target_action=tracker, on_stdout=on_output, on_stderr=on_output))

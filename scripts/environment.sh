@@ -1,0 +1,94 @@
+# Sourced by the scripts beside it: makes and enters a Python environment with ROS 2 and this package built.
+# TRANSMOT_VENV names the virtual environment to make or to use. Every step is skipped once it has been done.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+distro=${ROS_DISTRO:-}
+[[ -n ${AMENT_PREFIX_PATH:-} ]] || distro=  # named, but not sourced
+venv=${TRANSMOT_VENV:-$root/.venv/${distro:-wheels}}
+workspace=$root/build/${distro:-wheels}
+
+# once MARKER KEY COMMAND...: run COMMAND unless it has succeeded for the same KEY.
+once() {
+  local marker=$1 key
+  key=$(sha256sum <<<"$2")
+  shift 2
+  mkdir -p "$(dirname "$marker")"
+  (
+    flock 9
+    [[ $(cat "$marker" 2>/dev/null) == "$key" ]] && exit
+    "$@" >&2 </dev/null
+    echo "$key" >"$marker"
+  ) 9>"$marker.lock"
+}
+
+install_system_packages() {
+  local missing=() python=/usr/bin/python3 bridge=python3-cv-bridge
+  [[ -z $distro ]] || bridge=ros-$distro-cv-bridge
+  $python -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+  [[ -n $(compgen -G '/usr/include/python3*/Python.h') ]] || missing+=(python3-dev)
+  $python -c 'import cv_bridge, cv2' 2>/dev/null || missing+=("$bridge")
+  command -v cmake >/dev/null || missing+=(cmake)
+  command -v g++ >/dev/null || missing+=(g++)
+  command -v ninja >/dev/null || missing+=(ninja-build)
+  ((${#missing[@]})) || return 0
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  echo "Installing with apt: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# The compiled cv_bridge works only with the major version of NumPy that it was built for.
+pip_install() {
+  local major
+  major=$(/usr/bin/python3 -I -c 'import numpy; print(numpy.__version__.split(".")[0])')
+  echo "Installing with pip into $venv: $*"
+  "$venv/bin/python" -m pip install --quiet "numpy==$major.*" "numpy>=1.23" "$@"
+}
+
+make_environment() {
+  install_system_packages
+  [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
+  local lists=(-r "$root/scripts/requirements/run.txt" -r "$root/scripts/requirements/build.txt")
+  if [[ -z $distro ]]; then
+    [[ $(uname -m) == x86_64 ]] || { echo "Source a ROS 2 distro first: its wheels exist only for x86-64."; exit 1; }
+    lists+=(-r "$root/scripts/requirements/ros-wheels.txt")
+  fi
+  # TrackEval asks for NumPy 2 and a second OpenCV, and needs neither: it gets only what it imports.
+  pip_install "${lists[@]}" pillow tabulate
+  "$venv/bin/python" -m pip install --quiet --no-deps trackeval
+  # The wheels name an include folder of the machine that built them.
+  [[ -n $distro ]] ||
+    sed -i -E 's#(INTERFACE_INCLUDE_DIRECTORIES) "/opt/python[^"]*"#\1 ""#' "$venv"/share/*/cmake/*generator_pyExport.cmake
+}
+
+build_package() {
+  local paths=("$root")
+  python -c 'import vision_msgs.msg' 2>/dev/null || paths+=("$root/scripts/vision_msgs")
+  echo "Building with colcon in $workspace"
+  rm -rf "$workspace"/{build,install,log}
+  cd "$workspace"
+  colcon build --paths "${paths[@]}" --cmake-args -GNinja -DBUILD_TESTING=OFF >colcon.log 2>&1 ||
+    { cat colcon.log; exit 1; }
+}
+
+# Stay off the network, and apart from any other ROS system on this machine.
+use_loopback() {
+  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((30 + $$ % 70))
+  [[ $distro != humble ]] || export ROS_LOCALHOST_ONLY=1
+  unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+}
+
+if [[ ${TRANSMOT_ENTERED:-} != "$root" ]]; then
+  once "$venv/.done/run" "$(cat "$root"/scripts/requirements/{run,build,ros-wheels}.txt)" make_environment
+  export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
+  [[ -n $distro ]] || export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
+  inputs=("$root"/{CMakeLists.txt,package.xml,{msg,launch,config,resource,transmot_ros/stream/vision_msgs}/*})
+  once "$workspace/done" "$venv $root $(cat "${inputs[@]}" 2>/dev/null || true)" build_package
+  set +u
+  source "$workspace/install/local_setup.bash"
+  set -u
+  # The checkout comes before colcon's copy of it, so that an edit needs no build.
+  export PYTHONPATH=$root:$PYTHONPATH TRANSMOT_ENTERED=$root
+  export ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
+fi

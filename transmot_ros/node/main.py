@@ -1,0 +1,40 @@
+"""The node's process, from start to Ctrl-C."""
+
+import gc
+import signal
+import sys
+import traceback
+
+
+def main() -> None:
+    """Run the node until it is interrupted, or say why it cannot start."""
+    # Loading takes seconds and leaves nothing to clean up, so until it is done Ctrl-C simply ends the process.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions, install_signal_handlers
+
+    from transmot_ros.node.tracker_node import NAME, TrackerNode
+
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = TrackerNode()
+    except (ValueError, OSError, RuntimeError, ImportError) as error:
+        rclpy.logging.get_logger(NAME).fatal(f"Cannot start: {error}")
+        rclpy.shutdown()
+        sys.exit(1)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    gc.collect()
+    gc.freeze()  # a full collection over every imported module would stall a frame for tens of milliseconds
+    signal.signal(signal.SIGINT, lambda *_: None)  # rclpy's handler ends the loop, and then calls this one
+    install_signal_handlers(SignalHandlerOptions.ALL)
+
+    node.start()
+    while rclpy.ok():
+        try:
+            executor.spin_once()
+        except Exception:  # no message or request may end the node, and one cut short by shutdown is no fault
+            if rclpy.ok():
+                node.get_logger().error(f"A callback failed:\n{traceback.format_exc()}", throttle_duration_sec=5.0)
+    node.destroy_node()

@@ -1,0 +1,67 @@
+"""Everything that the node publishes about tracks. All but `tracks` is made only while someone subscribes."""
+
+import cv2
+import numpy as np
+import std_msgs.msg
+from builtin_interfaces.msg import Time
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+from visualization_msgs.msg import MarkerArray
+
+from transmot_ros.msg import TrackArray
+from transmot_ros.node.bridge import image_message
+from transmot_ros.node.markers import markers
+from transmot_ros.node.states import state_rows, write_states
+from transmot_ros.node.topics import Output
+from transmot_ros.stream.frame import Frame
+from transmot_ros.stream.header import Header
+from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.vision.drawing import Painter, blank_canvas
+
+DEBUG_SIDE = 960  # pixels at most: a larger picture costs more to send than the frame did to track
+
+
+class Outputs:
+    """The publishers."""
+
+    def __init__(self, node: Node, pipeline: Pipeline) -> None:
+        self.tracks = Output(node, Detection2DArray, "tracks")
+        self.predicted = Output(node, Detection2DArray, "~/predicted")
+        self._states = Output(node, TrackArray, "~/states")
+        self._markers = Output(node, MarkerArray, "~/markers", depth=1)
+        self._debug_image = Output(node, Image, "~/debug_image", depth=1)
+        self._pipeline = pipeline
+        self._painter = Painter()
+        self._reach = np.zeros(2)  # of the boxes, for a canvas without any image
+
+    def publish_details(self, frame: Frame) -> None:
+        """Everything that follows `tracks`."""
+        if self._states.wanted:
+            self._states.publish(self._serialized_states(frame))
+        if frame.pose_frame and self._markers.wanted:
+            self._markers.publish(markers(frame, _message(frame.header._replace(frame_id=frame.pose_frame))))
+        if self._debug_image.wanted:
+            picture = image_message(self._picture(frame))
+            picture.header = _message(frame.header)
+            self._debug_image.publish(picture)
+
+    def _serialized_states(self, frame: Frame) -> bytes:
+        occluded = self._pipeline.tracker.occluded()
+        located = frame.locations and self._pipeline.space.locator.predict(occluded, frame.seconds)
+        rows = state_rows(frame.tracks, frame.locations, occluded=False) + state_rows(occluded, located, occluded=True)
+        return write_states(frame.header, rows, frame.pose_frame)
+
+    def _picture(self, frame: Frame) -> np.ndarray:
+        self._reach = np.maximum(self._reach, frame.tracks.boxes[:, 2:].max(axis=0, initial=1.0).clip(max=16_384))
+        width, height = self._pipeline.image_size or self._reach.tolist()
+        scale = DEBUG_SIDE / max(width, height)
+        if frame.image is not None:
+            scale = min(scale, 1.0)
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        canvas = blank_canvas(size) if frame.image is None else cv2.resize(frame.image, size)
+        return self._painter.draw(canvas, frame.tracks, self._pipeline.tracker.occluded(), frame.seconds, scale=scale)
+
+
+def _message(header: Header) -> std_msgs.msg.Header:
+    return std_msgs.msg.Header(stamp=Time(sec=header.sec, nanosec=header.nanosec), frame_id=header.frame_id)

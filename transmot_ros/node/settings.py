@@ -1,0 +1,21 @@
+"""Parameters that only the node has."""
+
+from dataclasses import dataclass
+
+from transmot_ros.declaration import Declared, setting
+
+
+@dataclass(frozen=True)
+class NodeSettings(Declared):
+    """The node's parameters, besides those of `Pipeline`."""
+
+    autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.", live=False)
+    image_transport: str = setting(
+        "raw", "Whether to read `image` or `image/compressed`.", choices=("raw", "compressed"), live=False
+    )
+    image_wait: float = setting(
+        0.08,
+        "Most seconds that detections wait for their image. They wait 5 ms unless images have been coming later.",
+        limits=(0.0, 1.0),
+    )
+    target_frame: str = setting("", "The fixed tf frame in which to filter 3D positions. Empty is the camera's frame.")

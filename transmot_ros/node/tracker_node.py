@@ -1,0 +1,190 @@
+"""The node: topics, parameters and a lifecycle around a `Pipeline`."""
+
+import time
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2DArray
+
+from transmot_ros.node import parameters
+from transmot_ros.node.bridge import bridged_samples
+from transmot_ros.node.diagnostics import Diagnostics
+from transmot_ros.node.outputs import Outputs
+from transmot_ros.node.settings import NodeSettings
+from transmot_ros.node.topics import Input
+from transmot_ros.node.watchdog import Watchdog
+from transmot_ros.stream.backlog import Backlog, Patience, Waiting
+from transmot_ros.stream.header import Header
+from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.stream.settings import split
+from transmot_ros.stream.space import Target
+
+NAME = "transmot_tracker"
+POLL = 0.0005  # seconds between looks for a late image
+
+
+class TrackerNode(LifecycleNode):
+    """Subscribes only while it is active. Bad settings or weights raise an error here, before it has any state."""
+
+    def __init__(self) -> None:
+        super().__init__(NAME)
+        declarations = NodeSettings.declarations() | Pipeline.declarations()
+        own, pipelines = split(parameters.declare(self, declarations), NodeSettings)
+        self._settings = NodeSettings().changed(own)
+        self._pipeline = pipeline = Pipeline(pipelines, self._warn, bridged_samples)
+        pipeline.space.retarget(self._target(self._settings.target_frame))
+        self._backlog, self._patience, self._active = Backlog(), Patience(), False
+
+        compressed = self._settings.image_transport == "compressed"
+        image_topic = self.resolve_topic_name("image") + "/compressed" if compressed else "image"
+        self._detections = Input(self, Detection2DArray, "detections", self._on_detections, depth=256, raw=True)
+        self._images = Input(self, CompressedImage if compressed else Image, image_topic, self._on_image, depth=16)
+        self._depths = Input(self, Image, "depth", self._on_depth, depth=16)
+        camera_info = Input(self, CameraInfo, "camera_info", pipeline.space.calibrate, depth=1)
+        self._inputs = (self._images, self._depths, camera_info, self._detections)
+        self._outputs = Outputs(self, pipeline)
+        self._diagnostics = Diagnostics(self, pipeline.tracker.device)
+        self._watchdog = Watchdog(self, self._detections, self._images, pipeline.warn)
+
+        parameters.on_change(self, declarations, self._configure)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        self._more_waiting = self.create_guard_condition(self._track_next)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # these two must run while /clock is paused or missing
+        self.create_timer(0.25, self._follow_publishers, clock=steady)
+        self.create_timer(1.0, self._report, clock=steady)
+
+    def start(self) -> None:
+        """Become active, unless a lifecycle manager is to do that."""
+        if self._settings.autostart:
+            self.trigger_configure()
+            self.trigger_activate()
+        else:
+            self.get_logger().info("Waiting to be configured and activated.")
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        try:
+            for subscription in self._inputs:
+                subscription.connect()
+        except (RuntimeError, ValueError) as error:  # rclpy would fail the transition without a word
+            self.get_logger().error(f"Cannot subscribe: {error}")
+            self.on_deactivate(state)
+            return TransitionCallbackReturn.FAILURE
+        self._active, tracker = True, self._pipeline.tracker
+        self.get_logger().info(
+            f"Ready on {tracker.device}, with weights {tracker.weights.name} ({tracker.weights.licence}): "
+            f"{self._detections.topic} -> {self._outputs.tracks.topic}"
+        )
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._active = False
+        for subscription in self._inputs:
+            subscription.disconnect()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._pipeline.reset()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self.on_deactivate(state)
+
+    def _on_detections(self, data: bytes) -> None:
+        self._backlog.extend([self._stamped(data), *self._take_detections()])
+        self._track_next()
+
+    def _track_next(self) -> None:
+        """Track one frame, so that requests and timers get their turn however many are waiting."""
+        if not (self._backlog and self._active):
+            return
+        waiting = self._backlog.pop()
+        self._collect_images(waiting)
+        started = time.monotonic()
+        frame = self._pipeline.track(waiting.data, waiting.arrival)
+        self._outputs.tracks.publish(frame.serialized())
+        self._diagnostics.record(frame.tracks, time.monotonic() - waiting.received)
+        self._outputs.publish_details(frame)
+        self._backlog.finish(time.monotonic() - started, self._take_detections())
+        if self._backlog:
+            self._more_waiting.trigger()
+
+    def _collect_images(self, waiting: Waiting) -> None:
+        """Take in the images that have come, and wait a little for this frame's if they are about to."""
+        stamp = Header.read(waiting.data).stamp
+        while True:
+            for image in self._images.take():
+                self._on_image(image)
+            for depth in self._depths.take():
+                self._on_depth(depth)
+            if not self._pipeline.awaits(stamp):
+                return
+            if time.monotonic() - waiting.received > self._patience.seconds(self._settings.image_wait):
+                return
+            time.sleep(POLL)
+            self._backlog.extend(self._take_detections())
+
+    def _take_detections(self) -> list[Waiting]:
+        return [self._stamped(data) for data in self._detections.take()]
+
+    def _stamped(self, data: bytes) -> Waiting:
+        waiting = Waiting(data, self._now(), time.monotonic())
+        self._patience.note_frame(Header.read(data).stamp, waiting.received)
+        return waiting
+
+    def _on_image(self, message: Any) -> None:
+        header = Header.of(message)
+        self._patience.note_image(header.stamp, time.monotonic())
+        self._pipeline.add_image(message)
+        if self._outputs.predicted.wanted:
+            self._outputs.predicted.publish(self._pipeline.predict(header, self._now()).serialized())
+
+    def _on_depth(self, message: Image) -> None:
+        self._patience.note_image(Header.of(message).stamp, time.monotonic())
+        self._pipeline.add_depth(message)
+
+    def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._pipeline.reset()
+        response.success, response.message = True, "Every track is forgotten."
+        return response
+
+    def _configure(self, changes: dict[str, Any]) -> None:
+        own, pipelines = split(changes, NodeSettings)
+        settings = self._settings.changed(own, running=True)
+        retargeted = settings.target_frame != self._settings.target_frame
+        target = self._target(settings.target_frame) if retargeted else None
+        self._pipeline.configure(**pipelines)
+        if retargeted:
+            self._pipeline.space.retarget(target)
+        self._settings = settings
+
+    def _target(self, frame_id: str) -> Target | None:
+        if not frame_id:
+            return None
+        try:
+            from transmot_ros.node.transforms import TfTarget
+        except ImportError as error:
+            raise ValueError(f"target_frame needs tf2_ros: {error}") from error
+        return TfTarget(self, frame_id, self._pipeline.warn)
+
+    def _follow_publishers(self) -> None:
+        for subscription in self._inputs if self._active else ():
+            subscription.connect()
+
+    def _report(self) -> None:
+        totals = {
+            **self._pipeline.counts,
+            "inputs": self._detections.received,
+            "dropped frames": self._backlog.dropped,
+            "dropped boxes": self._pipeline.tracker.dropped_boxes,
+        }
+        self._diagnostics.report(totals, self._watchdog.check(totals) if self._active else "Not active")
+
+    def _now(self) -> int:
+        """Nanoseconds. A simulated clock stays at zero for as long as nothing publishes /clock."""
+        return self.get_clock().now().nanoseconds or time.monotonic_ns()
+
+    def _warn(self, warning: str) -> None:
+        self.get_logger().warning(warning)

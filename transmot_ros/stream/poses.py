@@ -1,0 +1,53 @@
+"""geometry_msgs/PoseWithCovariance as rows of 43 numbers: position, quaternion x y z w, and a 6×6 covariance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from transmot_ros.stream.cdr import POSE_SIZE
+from transmot_ros.tracking.locator import Locations
+
+POSITION, ORIENTATION, COVARIANCE = slice(0, 3), slice(3, 7), slice(7, POSE_SIZE)
+NO_POSE = np.zeros(POSE_SIZE)
+NO_POSE[ORIENTATION] = 0, 0, 0, 1  # a message's default
+
+
+class Transform(NamedTuple):
+    """From one frame into another, as tf gives it."""
+
+    translation: tuple[float, float, float]
+    rotation: tuple[float, float, float, float]  # x y z w
+
+    def matrix(self) -> np.ndarray:
+        """(4, 4), for homogeneous points."""
+        x, y, z, w = self.rotation
+        cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+        matrix = np.eye(4)
+        matrix[:3, :3] += 2 * (w * cross + cross @ cross)
+        matrix[:3, 3] = self.translation
+        return matrix
+
+    def turned(self, quaternions: np.ndarray) -> np.ndarray:
+        """(N, 4) orientations, in the new frame."""
+        x, y, z, w = self.rotation
+        return quaternions @ np.array([[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]).T
+
+
+def split_poses(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(N, 3) positions and their (N, 3, 3) covariances."""
+    return poses[:, POSITION], poses[:, COVARIANCE].reshape(-1, 6, 6)[:, :3, :3]
+
+
+def located_poses(locations: Locations, detected: np.ndarray | None, camera: Transform | None) -> np.ndarray:
+    """Filtered positions with the detector's orientations. `camera` turns those into the frame of the positions."""
+    poses = np.tile(NO_POSE, (len(locations.known), 1)) if detected is None else detected.copy()
+    covariances = poses[:, COVARIANCE].reshape(-1, 6, 6).copy()
+    if camera is not None and detected is not None:
+        oriented = (detected != NO_POSE).any(axis=1)
+        rotation = camera.matrix()[:3, :3]
+        poses[oriented, ORIENTATION] = camera.turned(poses[oriented, ORIENTATION])
+        covariances[:, 3:, 3:] = rotation @ covariances[:, 3:, 3:] @ rotation.T
+    covariances[:, :3], covariances[:, :, :3] = 0, 0
+    covariances[:, :3, :3] = locations.covariances
+    poses[:, POSITION], poses[:, COVARIANCE] = locations.positions, covariances.reshape(-1, 36)
+    return poses
