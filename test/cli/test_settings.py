@@ -35,12 +35,12 @@ def test_a_bad_assignment_says_what_is_allowed(assignment, message):
 
 def test_a_parameter_file_gives_the_trackers_sections_and_set_overrides_it(params, capsys):
     path = params(
-        "/**: {ros__parameters: {K_r: 5, tau_M: 0.1, use_sim_time: true}}\n"
+        "/**: {ros__parameters: {K_r: 5, tau_M: 0.1, autostart: true, tau_n: 1}}\n"
         "detector: {ros__parameters: {device: tpu}}\n"
         "robot: {transmot_tracker: {ros__parameters: {tau_M: 0.2, image_tolerance: 1e-3}}}\n"
     )
     assert pipeline_settings(["K_r=6"], path) == {"K_r": 6, "tau_M": 0.2, "image_tolerance": 0.001}
-    assert "not used here: use_sim_time" in capsys.readouterr().err
+    assert "not used here: tau_n" in capsys.readouterr().err
 
 
 def test_the_only_node_of_a_file_is_the_tracker_whatever_its_name(params):

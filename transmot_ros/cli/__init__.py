@@ -8,6 +8,7 @@ import typer
 from transmot_ros.cli.bag import bag
 from transmot_ros.cli.console import USER_ERRORS, report
 from transmot_ros.cli.evaluate import evaluate
+from transmot_ros.cli.parameters import parameters
 from transmot_ros.cli.replay import replay
 from transmot_ros.cli.track import track
 from transmot_ros.cli.train import train
@@ -27,6 +28,7 @@ app.command()(train)
 app.command()(tune)
 app.command()(bag)
 app.command()(replay)
+app.command()(parameters)
 
 
 def main(arguments: list[str] | None = None) -> None:

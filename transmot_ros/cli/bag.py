@@ -25,7 +25,7 @@ def bag(
     """Write a sequence as a rosbag2 bag with the node's input topics."""
     from transmot_ros.formats.bag import write_bag
     from transmot_ros.formats.convert import frame_messages, topic_types
-    from transmot_ros.formats.recordings import Hints
+    from transmot_ros.formats.hints import Hints
 
     sequence = Hints(not no_images, rate, images, detections).read_sequence(source)
     types = topic_types(sequence, image_format)

@@ -9,6 +9,7 @@ import yaml
 
 from transmot_ros.cli.console import warn
 from transmot_ros.declaration import Declared, Setting
+from transmot_ros.node.settings import NodeSettings
 from transmot_ros.stream.settings import StreamSettings
 from transmot_ros.tracking.settings import Settings
 
@@ -36,7 +37,7 @@ def pipeline_settings(assignments: list[str] | None, params: Path | None) -> dic
 def _changes(assignments: list[str], params: Path | None, *groups: Declared) -> dict[str, Any]:
     declarations = {name: declared for group in groups for name, declared in group.declarations().items()}
     texts = _read_params(params) if params else {}
-    if unused := sorted(texts.keys() - declarations.keys()):
+    if unused := sorted(texts.keys() - declarations.keys() - NodeSettings.declarations().keys()):
         warn(f"not used here: {', '.join(unused)}", params)
     texts = {name: text for name, text in texts.items() if name in declarations}
     for assignment in assignments:

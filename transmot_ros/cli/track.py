@@ -46,8 +46,9 @@ def track(
     image_topic: Annotated[str | None, _bags(help="Needed where several topics hold a camera's images.")] = None,
 ) -> None:
     """Track recordings, with or without ROS."""
+    from transmot_ros.formats.hints import Hints
     from transmot_ros.formats.job import Job
-    from transmot_ros.formats.recordings import Hints, find_recordings
+    from transmot_ros.formats.recordings import find_recordings
     from transmot_ros.stream.pipeline import Pipeline
 
     settings = pipeline_settings(assignments, params)

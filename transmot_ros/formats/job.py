@@ -10,7 +10,8 @@ import numpy as np
 
 from transmot_ros.formats import motchallenge
 from transmot_ros.formats.bag import DETECTIONS, write_bag
-from transmot_ros.formats.recordings import Hints, Recording, open_recording
+from transmot_ros.formats.hints import Hints
+from transmot_ros.formats.recordings import Recording, open_recording
 from transmot_ros.formats.results import interpolate, tabulate
 from transmot_ros.formats.rows import write_tracks
 from transmot_ros.formats.video import write_video

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,37 +11,15 @@ import numpy as np
 from transmot_ros.formats import motchallenge
 from transmot_ros.formats.bag import DETECTIONS, Bag, is_bag, typestore
 from transmot_ros.formats.convert import header_at
+from transmot_ros.formats.hints import Hints
 from transmot_ros.formats.results import track_frames
-from transmot_ros.formats.sequence import DetectionTable, Sequence
+from transmot_ros.formats.sequence import DetectionTable
 from transmot_ros.stream.coordinates import Size, onto_image
 from transmot_ros.stream.detections import read_detections
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.images import read_bgr
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.stream.recording import Recorded, track_recording
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the user says about recordings, beyond where they are."""
-
-    use_images: bool = True
-    rate: float | None = None
-    images: Path | None = None
-    detections: Path | None = None  # a file, or a folder with <sequence>.txt
-    detection_topic: str | None = None
-    image_topic: str | None = None
-
-    def detection_file(self, sequence: Path) -> Path | None:
-        if self.detections and self.detections.is_dir():
-            return self.detections / f"{motchallenge.sequence_name(sequence)}.txt"
-        return self.detections
-
-    def read_sequence(self, path: Path) -> Sequence:
-        sequence = motchallenge.read_sequence(
-            path, rate=self.rate, images=self.images, detections=self.detection_file(path), labelled=False
-        )
-        return sequence if self.use_images else replace(sequence, images=None)
 
 
 class SequenceRecording:
