@@ -142,6 +142,16 @@ def test_a_crowd_is_embedded_within_the_budget_and_nobody_is_starved(monkeypatch
     assert set(np.concatenate(asked[-RATE:])) == set(range(30))
 
 
+def test_boxes_that_show_nothing_do_not_use_up_the_budget(monkeypatch):
+    room = Room(max_crops=2)
+    monkeypatch.setattr(Sight, "budget", lambda _, max_crops: max_crops)
+    specks = {f"p{number}": 100 * number for number in range(5)}
+    room.looks = dict.fromkeys(specks, np.full(room.width, np.nan))
+    before = room.show(3, **specks, ann=700)
+    room.show(5, **specks)
+    assert room.show(1, **specks, ann=1500) == before
+
+
 def test_a_still_scene_is_not_embedded_in_every_frame(monkeypatch):
     room, asked = Room(), []
     room.show(1, ann=100)

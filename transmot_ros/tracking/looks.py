@@ -17,7 +17,9 @@ LEAST_CHANGE = 0.15  # feature distance that a few seconds can bring, however st
 REFRESH = 0.2  # seconds between views of a tracklet that stage 1 matches; also the most that one view counts for
 BRIEFEST = 0.03  # seconds; the least that one view counts for
 MEMORY = 1.5  # seconds of clear views that a look averages
-ALL_HIDDEN = 0.9  # share of a box behind another, at which it shows nothing of its own
+LEAST_VIEWED = 0.1  # seconds of clear views, for a look to be compared with anything
+TOO_HIDDEN = 0.7  # share of a box behind another, above which it mostly shows the other
+TOO_WEAK = 0.3  # strength
 ODD_VIEW = 0.3  # how much a view counts that is more like a stranger than like the look
 
 
@@ -41,18 +43,22 @@ class Looks:
         if vectors.shape[1] != self.remembered.shape[1]:
             self._start(vectors.shape[1])
         self.remembered, self._serials = _line_up(self.remembered, self._serials, tracklets)
-        self.seen = _hand_out(vectors, rows, candidates)
-        self.in_this_frame = True
+        self.seen = _hand_out(vectors, rows, tracklets, candidates)
+        self._viewed = tracklets["look_weight"] >= LEAST_VIEWED
+        self.in_this_frame = bool(vectors.any())  # a blank frame is a missing one
 
     def evidence(self, links: np.ndarray) -> np.ndarray:
         """For each pair, (P, 3): how telling looks are here, the likeness, and its log odds. All 0 where unknown."""
-        return _evidence(self.remembered, self.seen, self.calibration, links)
+        return _evidence(self.remembered, self.seen, self._viewed, self.calibration, links)
 
     def unlikeness(self, pairs: np.ndarray) -> np.ndarray:
-        """For each pair, the feature distance beyond what an object may show to itself. 0 where unknown."""
+        """For each pair, the feature distance beyond what an object may show to itself. 0 if its look is unknown.
+
+        A candidate that was not embedded counts as unlike: it can still be recognised once it is seen well.
+        """
         alike = np.einsum("ij,ij->i", self.remembered[pairs[:, 0]], self.seen[pairs[:, 1]])
         usual = max(LEAST_CHANGE, 1.5 * (1 - self.calibration[SAME, MEAN]))
-        return np.maximum(1 - alike - usual, 0) * (alike != 0)
+        return np.maximum(1 - alike - usual, 0) * self.remembered[pairs[:, 0]].any(axis=1)
 
     def learn(self, tracklets: np.ndarray, candidates: np.ndarray) -> None:
         """After matching: measure likenesses, and let clear views update their tracklets' looks."""
@@ -63,6 +69,7 @@ class Looks:
         self.calibration = new_calibration()
         self.remembered = np.zeros((0, width), np.float32)  # (tracklets, width); zero where unknown
         self.seen = np.zeros((0, width), np.float32)  # (candidates, width) in this frame; zero where not embedded
+        self._viewed = np.zeros(0, bool)  # (tracklets,)
         self._serials = np.zeros(0, np.int64)
 
 
@@ -75,13 +82,13 @@ def _needs(tracklets: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """
     needs = np.zeros(len(candidates))
     for row, candidate in enumerate(candidates):
+        if candidate.hidden > TOO_HIDDEN or candidate.strength < TOO_WEAK:
+            continue
         if candidate.tracklet != NOBODY:
             tracklet = tracklets[candidate.tracklet]
             waited = tracklet.past_stamps[0] - tracklet.looked_at
-            if not tracklet.look_weight:
-                needs[row] = 2
-            elif waited >= REFRESH:
-                needs[row] = 3 * waited / (waited + 0.5)
+            if waited >= REFRESH or not tracklet.look_weight:
+                needs[row] = 0.5 + min(1.5 * waited, 3.0)
         elif not candidate.removed:
             needs[row] = 1 + candidate.strength + min(3 * candidate.covered, 1.0)
     return needs
@@ -106,10 +113,13 @@ def _line_up(looks: np.ndarray, serials: np.ndarray, tracklets: np.ndarray) -> t
 
 
 @kernel
-def _hand_out(vectors: np.ndarray, rows: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+def _hand_out(vectors: np.ndarray, rows: np.ndarray, tracklets: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     """A vector for every candidate. Each one's node gets its own, folded to the network's width."""
     seen = np.zeros((len(candidates), vectors.shape[1]), np.float32)
     for place, row in enumerate(rows):
+        owner = candidates[row].tracklet
+        if owner != NOBODY and not cosine(vectors[place], vectors[place]):  # a blank crop has had its turn too
+            tracklets[owner].looked_at = tracklets[owner].past_stamps[0]
         for index, value in enumerate(vectors[place]):
             seen[row, index] = value
             candidates[row].visual[index % VISUAL_WIDTH] += 2 * value
@@ -117,47 +127,44 @@ def _hand_out(vectors: np.ndarray, rows: np.ndarray, candidates: np.ndarray) -> 
 
 
 @kernel
-def _evidence(looks: np.ndarray, seen: np.ndarray, calibration: np.ndarray, links: np.ndarray) -> np.ndarray:
+def _evidence(
+    looks: np.ndarray, seen: np.ndarray, viewed: np.ndarray, calibration: np.ndarray, links: np.ndarray
+) -> np.ndarray:
     evidence = np.zeros((len(links), 3), np.float32)
     for pair, (row, candidate_row) in enumerate(links):
-        if row != NOBODY and candidate_row != NOBODY:
+        if row != NOBODY and candidate_row != NOBODY and viewed[row]:
             put(evidence[pair], weigh(calibration, cosine(looks[row], seen[candidate_row])))
     return evidence
 
 
 @kernel
 def _learn(
-    looks: np.ndarray,
-    seen: np.ndarray,
-    calibration: np.ndarray,
-    tracklets: np.ndarray,
-    candidates: np.ndarray,
+    looks: np.ndarray, seen: np.ndarray, calibration: np.ndarray, tracklets: np.ndarray, candidates: np.ndarray
 ) -> None:
     someone_else = NOBODY
     for row, candidate in enumerate(candidates):
         owner, view = candidate.tracklet, seen[row]
-        if owner == NOBODY or not cosine(view, view):
+        if owner == NOBODY:
             continue
-        alike = cosine(looks[owner], view)
-        candidate.likeness = weigh(calibration, alike)[1]
-        calibrate(calibration, SAME, alike)
-        if someone_else != NOBODY:
-            calibrate(calibration, DIFFERENT, cosine(looks[someone_else], view))
+        if cosine(view, view):
+            alike = cosine(looks[owner], view)
+            candidate.likeness = weigh(calibration, alike)[1]
+            calibrate(calibration, SAME, alike)
+            if someone_else != NOBODY:
+                calibrate(calibration, DIFFERENT, cosine(looks[someone_else], view))
+            _absorb(looks[owner], view, tracklets[owner], candidate)
         someone_else = owner
-        _absorb(looks[owner], view, tracklets[owner], candidate)
 
 
 @kernel
 def _absorb(look: np.ndarray, view: np.ndarray, tracklet: Record, candidate: Record) -> None:
     """Move the look toward a view, by how long and how clear that is. So a passer-by in front barely moves it."""
-    seconds = (
-        min(max(tracklet.past_stamps[0] - tracklet.looked_at, BRIEFEST), REFRESH) if tracklet.look_weight else BRIEFEST
-    )
-    clarity = max(1 - candidate.hidden / ALL_HIDDEN, 0.0) * min(candidate.strength, 1.0) ** 2
+    waited = tracklet.past_stamps[0] - tracklet.looked_at if tracklet.look_weight else 0.0
+    clarity = (1 - candidate.hidden) * candidate.strength**2
     tracklet.unlike = candidate.likeness < 0
     if tracklet.unlike:
         clarity *= ODD_VIEW
-    weight = seconds * max(clarity, 1e-3)
+    weight = min(max(waited, BRIEFEST), REFRESH) * clarity
     tracklet.looked_at, tracklet.look_weight = tracklet.past_stamps[0], min(tracklet.look_weight + weight, MEMORY)
     share = weight / tracklet.look_weight
     for index in range(len(look)):

@@ -11,14 +11,15 @@ import numpy as np
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.boxes import size, top_distance
 from transmot_ros.tracking.likeness import DIFFERENT, MEAN, cosine
+from transmot_ros.tracking.looks import LEAST_VIEWED
 from transmot_ros.tracking.state import NOBODY, Record
 from transmot_ros.tracking.tracklets import unseen
 
 YOUNG = 1.5  # seconds for which a new track may still turn out to be a lost one
 MOST_HIDDEN = 0.5  # share of a candidate behind another
-LEAST_VIEWED = 0.1  # seconds of clear views, for a look to be compared at all
-OF_USUAL_STRANGER = 0.25  # the feature distance must be below these shares of theirs
-OF_NEAREST_STRANGER = 0.7
+VARIED = 0.6  # mean feature distance between strangers, below which the threshold shrinks with it
+OF_NEAREST_STRANGER = 0.8  # the feature distance must be below this share of theirs
+TWINS = 0.07  # feature distance within which look-alikes differ only by chance
 WIDE = 1.1  # width over height, above which a box is seldom a person
 WIDE_CAUTION = 0.5  # cars and parcels come in copies, so they must match more closely
 # Travel is in the object's own heights.
@@ -41,7 +42,7 @@ def recognise(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs (E, 2) of a lost tracklet and a candidate that is confidently it, and by what margin."""
     scene = scenes[0]
-    usual = min(look_threshold, OF_USUAL_STRANGER * (1 - calibration[DIFFERENT, MEAN]))
+    usual = look_threshold * min((1 - calibration[DIFFERENT, MEAN]) / VARIED, 1.0)
     pairs, margins, count = np.empty((MOST_ASKED, 2), np.int64), np.empty(MOST_ASKED), 0
     for candidate_row in _asked(tracklets, candidates, scene, newcomers, seen):
         candidate, look, arrived = candidates[candidate_row], seen[candidate_row], scene.stamp
@@ -52,9 +53,8 @@ def recognise(
         row, distance = _most_alike(tracklets, looks, candidate, look, arrived, scene)
         if row == NOBODY or distance >= usual * (1 + NEAR_LENIENCY):
             continue
-        limit = min(
-            usual, OF_NEAREST_STRANGER * _nearest_stranger(tracklets, looks, row, candidate.tracklet, look, arrived)
-        )
+        nearest = _nearest_stranger(tracklets, looks, row, candidate.tracklet, look, arrived)
+        limit = min(usual, OF_NEAREST_STRANGER * (nearest - TWINS))
         limit *= 1 + NEAR_LENIENCY * max(1 - _travel(tracklets[row], candidate) / NEAR, 0.0)
         if size(candidate.box)[0] > WIDE * size(candidate.box)[1]:
             limit *= WIDE_CAUTION

@@ -48,7 +48,7 @@ TRACKLET = np.dtype(
         ("past_stamps", "f8", T),
         ("depth", "i8"),  # how many of the T slots are filled
         ("born", "f8"),
-        ("looked_at", "f8"),  # its newest state's stamp when its look last took in a view
+        ("looked_at", "f8"),  # its newest state's stamp when it was last embedded
         ("look_weight", "f8"),  # seconds of clear views behind its look
         ("score", "f8"),
         ("hits", "i8"),
