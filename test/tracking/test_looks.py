@@ -102,7 +102,7 @@ def test_nobody_crosses_the_frame_in_an_instant():
 
 def test_an_occluder_does_not_overwrite_a_look():
     room = Room()
-    ann = room.show(2, ann=100, bob=112, nearer="")["ann"]
+    ann = room.show(2, ann=100, bob=112)["ann"]
     own, room.looks["ann"] = room.looks["ann"], room.looks["bob"]  # her box now shows him
     room.show(2, ann=100, bob=112, nearer="bob")
     room.show(8)
@@ -128,14 +128,20 @@ def test_tracks_outlive_a_change_of_embedding_width():
     assert room.show(0.5, ann=900, bob=1200) == before
 
 
-def test_a_crowd_is_embedded_within_the_budget_and_nobody_is_starved(monkeypatch):
+def record_requests(monkeypatch):
+    """A list that gains the rows embedded in each frame from now on."""
     asked, observe = [], Looks.observe
 
     def counting(self, tracklets, candidates, embed, budget):
         observe(self, tracklets, candidates, lambda rows: asked.append(rows) or embed(rows), budget)
 
-    room = Room(max_crops=4)
     monkeypatch.setattr(Looks, "observe", counting)
+    return asked
+
+
+def test_a_crowd_is_embedded_within_the_budget_and_nobody_is_starved(monkeypatch):
+    room = Room(max_crops=4)
+    asked = record_requests(monkeypatch)
     monkeypatch.setattr(Sight, "budget", lambda _, max_crops: max_crops)  # as for an image
     room.show(3, **{f"p{number}": 100 * number for number in range(30)})
     assert max(map(len, asked)) == 4
@@ -153,8 +159,8 @@ def test_boxes_that_show_nothing_do_not_use_up_the_budget(monkeypatch):
 
 
 def test_a_still_scene_is_not_embedded_in_every_frame(monkeypatch):
-    room, asked = Room(), []
+    room = Room()
     room.show(1, ann=100)
-    monkeypatch.setattr(Sight, "embedder", lambda *_: lambda rows: asked.append(rows) or np.eye(1, 48, dtype="f4"))
+    asked = record_requests(monkeypatch)
     room.show(2, ann=100)
     assert 5 <= len(asked) <= 10
