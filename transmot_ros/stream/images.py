@@ -50,7 +50,7 @@ Samples = Callable[[Any], np.ndarray]
 
 
 def samples(message: Any) -> np.ndarray:
-    """An Image's samples as (rows, width, channels), without a copy where the byte order allows."""
+    """An Image's samples as (rows, width, channels), without a copy where byte order and alignment allow."""
     encoding = ENCODINGS.get(message.encoding)
     if encoding is None:
         raise ValueError(f"the encoding {message.encoding[:40]!r} is unknown")
@@ -61,7 +61,7 @@ def samples(message: Any) -> np.ndarray:
     if len(message.data) < rows * message.step:
         raise ValueError(f"its data has {len(message.data)} bytes, and its header says {rows * message.step}")
     shape, strides = (rows, message.width, encoding.channels), (message.step, pixel, sample.itemsize)
-    return np.ndarray(shape, sample, message.data, strides=strides).astype(encoding.sample, copy=False)
+    return np.require(np.ndarray(shape, sample, message.data, strides=strides), encoding.sample, "A")
 
 
 def read_bgr(message: Any, read_samples: Samples = samples) -> np.ndarray:

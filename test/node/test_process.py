@@ -1,0 +1,68 @@
+import importlib.util
+import signal
+from pathlib import Path
+
+import pytest
+from rcl_interfaces.srv import DescribeParameters, GetParameters
+from transmot_ros.msg import TrackArray, TrackState
+
+from transmot_ros.node.settings import NodeSettings
+from transmot_ros.stream.pipeline import Pipeline
+
+
+def test_tau_M_moves_matches_between_the_stages_and_loses_no_track(robot):
+    states = robot.watch(TrackArray, "states")
+    for lap, (tau, stage) in enumerate([(0.5, TrackState.STAGE_MOTION), (1, TrackState.STAGE_TRANSMOT)] * 2):
+        assert robot.set(tau_M=tau).successful
+        assert robot.walk(lap / 3) == [1, 2]
+        robot.wait(lambda lap=lap: len(states) == 10 * (lap + 1))
+        assert [state.stage for state in states[-1].tracks] == [stage] * 2
+
+
+def test_every_setting_is_a_described_parameter_and_a_bad_request_changes_nothing(robot):
+    declarations = NodeSettings.declarations() | Pipeline.declarations()
+    described = robot.call(DescribeParameters, "transmot_tracker/describe_parameters", names=list(declarations))
+    for descriptor, declared in zip(described.descriptors, declarations.values(), strict=True):
+        assert descriptor.description == declared.description
+        assert len(descriptor.floating_point_range) + len(descriptor.integer_range) == bool(declared.limits)
+
+    for name, value in [("tau_M", 1.5), ("tau_M", 2), ("tau_M", float("nan")), ("K_r", "many"), ("device", "cuda")]:
+        result = robot.set(classes=["car", "bus"], image_wait=0.5, **{name: value})
+        assert not result.successful and name in result.reason
+    if not importlib.util.find_spec("tf2_ros"):
+        assert "needs tf2_ros" in robot.set(classes="car", target_frame="odom").reason
+    assert robot.call(GetParameters, "transmot_tracker/get_parameters", names=["classes"]).values[0].string_value == ""
+    assert robot.walk() == [1, 2]
+    assert robot.set(classes=["car", "bus"]).successful
+    assert robot.walk(5.0) == []
+
+
+def test_the_start_up_lines_name_the_device_the_licence_and_a_misspelt_parameter(start):
+    robot = start(device="auto", tau_m=0.5)
+    robot.wait_for_log("Ready on")
+    tracker = Pipeline().tracker
+    assert f"Ready on {tracker.device}, with weights default ({tracker.weights.licence})" in robot.log
+    assert "did you mean tau_M?" in robot.log
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"device": "cuda"}, "device is cuda"),
+        ({"weights": "missing.safetensors"}, "missing.safetensors"),
+        ({"weights": __file__}, Path(__file__).name),
+        ({"tau_M": 1.5}, "tau_M"),
+    ],
+)
+def test_the_node_refuses_to_start_and_says_why(start, monkeypatch, parameters, cause):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    robot = start(**parameters)
+    robot.wait_for_log("Cannot start")
+    assert robot.process.wait(60) == 1
+    assert cause in robot.log.partition("Cannot start")[2]
+
+
+def test_ctrl_c_while_loading_leaves_no_traceback(start):
+    robot = start(tau_m=0.5)
+    robot.wait_for_log("did you mean")
+    assert robot.interrupt() in (0, -signal.SIGINT)

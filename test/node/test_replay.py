@@ -1,0 +1,75 @@
+"""A recording through the real node, by `transmot replay` and by ROS's own tools."""
+
+import dataclasses
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+from vision_msgs.msg import Detection2DArray
+
+from transmot_ros.cli import main
+from transmot_ros.formats.motchallenge import write_sequence
+from transmot_ros.stream.header import Header
+from transmot_ros.training.simulator import render, simulate
+
+MOT17 = Path(__file__).parents[3] / "shared/data/val/mot17/MOT17-09"
+LAUNCH = ["ros2", "launch", "transmot_ros", "tracker.launch.py"]
+needs_ros2 = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 launch is not installed")
+
+
+def transmot(*arguments):
+    with pytest.raises(SystemExit) as outcome:
+        main([str(argument) for argument in arguments])
+    return outcome.value.code
+
+
+@pytest.fixture
+def scene(tmp_path):
+    scene, folder = dataclasses.replace(simulate(1, "walkers", seconds=1.5, rate=10), name="scene"), tmp_path / "scene"
+    write_sequence(scene, folder)
+    (folder / "img1").mkdir()
+    for number, image in enumerate(render(scene), 1):
+        cv2.imwrite(str(folder / f"img1/{number:06}.jpg"), image)
+    return folder
+
+
+def assert_node_equals_library(robot, sequence, out):
+    assert not transmot("bag", sequence, out / "bag", "--image-format", "raw")
+    assert not transmot("track", sequence, "--out", out, "--set", "device=cpu")
+    robot.wait_for_log("Ready on")
+    assert not transmot("replay", out / "bag", "--out", out / "node.txt", "--namespace", robot.namespace)
+    assert (out / "node.txt").read_text() == (out / f"{sequence.name}.txt").read_text() != ""
+
+
+def test_the_node_gives_the_librarys_tracks_with_images(start, scene, tmp_path):
+    assert_node_equals_library(start(), scene, tmp_path)
+
+
+@pytest.mark.skipif(not MOT17.exists(), reason="MOT17 is not beside the checkout")
+def test_the_node_gives_the_librarys_tracks_on_mot17(start, tmp_path):
+    assert_node_equals_library(start(), MOT17, tmp_path)
+
+
+def test_replay_without_a_node_says_so_and_writes_nothing(scene, tmp_path, capsys):
+    transmot("bag", scene, tmp_path / "bag", "--no-images")
+    assert transmot("replay", tmp_path / "bag", "--out", tmp_path / "out", "--namespace", "/nobody", "--timeout", 0.1)
+    assert "no node subscribes to /nobody/detections" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+@needs_ros2
+def test_the_launch_file_takes_topics_a_namespace_and_parameters(start):
+    robot = start(command=[*LAUNCH, "detections:=boxes", "use_sim_time:=true"], classes=["person"])
+    assert robot.connect(topic="boxes").walk() == [1, 2]
+    assert robot.set(classes="car").successful and robot.walk(5.0) == []
+
+
+@needs_ros2
+def test_the_launch_file_plays_a_bag(start, scene, tmp_path):
+    pytest.importorskip("ros2bag", reason="rosbag2 is not installed")
+    transmot("bag", scene, tmp_path / "bag", "--no-images")
+    robot = start(command=[*LAUNCH, "detections:=/detections", f"bag:={tmp_path / 'bag'}"])
+    tracks = robot.listen(Detection2DArray, "tracks")
+    robot.wait(lambda: tracks and tracks[-1].detections)
+    assert Header.of(tracks[-1]).frame_id == "camera"

@@ -1,0 +1,133 @@
+"""The bytes that the node reads and writes by itself, against rclpy's."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ament_index_python.packages import get_package_share_directory
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rclpy.serialization import deserialize_message, serialize_message
+from sensor_msgs.msg import Image
+from transmot_ros.msg import TrackArray, TrackState
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+
+from transmot_ros import Stage, Tracks
+from transmot_ros.node import bridge, states
+from transmot_ros.stream.detections import Detections, read_detections, read_ids, write_detections
+from transmot_ros.stream.header import Header
+from transmot_ros.stream.images import ENCODINGS, samples
+from transmot_ros.tracking.locator import Locations
+
+quick = settings(derandomize=True, deadline=None, max_examples=50, database=None)
+texts = st.text("ab7 é車", max_size=9)
+
+
+def fill_header(message, header):
+    message.header.stamp.sec, message.header.stamp.nanosec, message.header.frame_id = header
+    return message
+
+
+def hypothesis(name, score, pose):
+    result = ObjectHypothesisWithPose()
+    result.hypothesis.class_id, result.hypothesis.score = name, score
+    position, turn = result.pose.pose.position, result.pose.pose.orientation
+    position.x, position.y, position.z, turn.x, turn.y, turn.z, turn.w = pose[:7].tolist()
+    result.pose.covariance = pose[7:].tolist()
+    return result
+
+
+def detection(header, box, angle, results, name):
+    found = fill_header(Detection2D(results=results, id=name), header)
+    centre, (x1, y1, x2, y2) = found.bbox.center, box.tolist()
+    centre.position.x, centre.position.y, centre.theta = (x1 + x2) / 2, (y1 + y2) / 2, float(angle)
+    found.bbox.size_x, found.bbox.size_y = x2 - x1, y2 - y1
+    return found
+
+
+def same_but_for_padding(ours, message):
+    """rclpy leaves padding as it found it. A byte is padding if inverting it does not change what rclpy reads."""
+    theirs = serialize_message(message)
+    assert len(ours) == len(theirs) or 0 < len(theirs) - len(ours) < 4
+    assert deserialize_message(ours, type(message)) == message
+    differing = [index for index in range(4, len(ours)) if ours[index] != theirs[index]]
+    inverted = bytes(byte ^ 0xFF if index in differing else byte for index, byte in enumerate(ours))
+    return ours[:2] == theirs[:2] and deserialize_message(inverted, type(message)) == message
+
+
+def test_the_message_type_is_upstreams():
+    description = Path(get_package_share_directory("vision_msgs"), "msg", "Detection2DArray.json")
+    if not description.exists():
+        pytest.skip("this distro has no type hashes")
+    assert json.loads(description.read_text())["type_hashes"][0]["hash_string"] == (
+        "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"
+    )
+
+
+@quick
+@given(texts, st.lists(st.tuples(texts, st.integers(1, 2**63 - 1)), max_size=4))
+def test_tracks_are_written_as_rclpy_writes_them(frame_id, rows):
+    rng, header, count = np.random.default_rng(0), Header(-3, 999, frame_id), len(rows)
+    boxes, scores, angles, poses = (rng.random(shape) for shape in ((count, 4), count, count, (count, 43)))
+    expected = fill_header(Detection2DArray(), header)
+    expected.detections = [
+        detection(header, boxes[row], angles[row], [hypothesis(name, float(scores[row]), poses[row])], str(number))
+        for row, (name, number) in enumerate(rows)
+    ]
+    classes, ids = np.array([name for name, _ in rows], str), np.array([number for _, number in rows])
+    assert same_but_for_padding(
+        write_detections(Detections(header, boxes, scores, classes, angles, poses), ids), expected
+    )
+
+
+@quick
+@given(texts, st.lists(st.tuples(texts, texts, st.lists(texts, max_size=4)), min_size=1, max_size=4))
+def test_the_best_hypothesis_is_read_from_rclpys_bytes(frame_id, rows):
+    rng, message, boxes = np.random.default_rng(0), fill_header(Detection2DArray(), Header(1, 2, frame_id)), []
+    for own_frame, name, classes in rows:
+        boxes.append(rng.random(4))
+        results = [hypothesis(label, rng.random(), rng.random(43)) for label in classes]
+        message.detections.append(detection(Header(0, 0, own_frame), boxes[-1], 0.5, results, name))
+    data = serialize_message(message)
+    read = read_detections(data)
+
+    assert (read.header, read_ids(data)) == (Header(1, 2, frame_id), [name for _, name, _ in rows])
+    np.testing.assert_allclose(read.boxes, boxes)
+    assert read.angles.tolist() == [0.5] * len(rows)
+    for row, found in enumerate(message.detections):
+        best = max(found.results, key=lambda result: result.hypothesis.score, default=None)
+        expected = (best.hypothesis.class_id, best.hypothesis.score) if best else ("", 1.0)
+        assert (read.classes[row], read.scores[row]) == expected
+        assert not best or read.poses[row, 7:].tolist() == list(best.pose.covariance)
+
+
+@pytest.mark.parametrize("frame_id", ["", "camera"])
+@pytest.mark.parametrize("count", [0, 2])
+def test_states_are_written_as_rclpy_writes_them(frame_id, count):
+    values = (9, [0.0, 0, 4, 6], 0.5, "", [7.0, 8], 3, Stage.TRANSMOT, 1.5, 0.25)
+    tracks = Tracks(*(np.array([value] * 2)[:count] for value in values))
+    located = Locations(*(np.array([value] * 2)[:count] for value in (True, [1.0, 2, 3], [4.0, 5, 6], np.eye(3))))
+    state = TrackState(id=9, center=[2.0, 3.0], size=[4.0, 6.0], velocity=[7.0, 8.0], age=1.5, unseen=0.25)
+    state.detection_index, state.stage, state.has_position = 3, TrackState.STAGE_TRANSMOT, True
+    state.position.x, state.position.y, state.position.z = 1.0, 2.0, 3.0
+    state.linear_velocity.x, state.linear_velocity.y, state.linear_velocity.z = 4.0, 5.0, 6.0
+    header = Header(1, 2, frame_id)
+    expected = fill_header(TrackArray(tracks=[state] * count, position_frame="odom"), header)
+    assert same_but_for_padding(
+        states.write_states(header, states.state_rows(tracks, located, False), "odom"), expected
+    )
+
+
+def test_the_messages_constants_are_the_codes():
+    assert all(getattr(TrackState, f"STAGE_{stage.name}") == stage for stage in Stage)
+    assert all(getattr(TrackState, f"STATE_{n}") == getattr(states, n) for n in ("TRACKED", "MISSED", "OCCLUDED"))
+
+
+@pytest.mark.parametrize("padding", [0, 1])
+def test_cv_bridge_changes_no_sample_of_any_encoding(padding):
+    for name, encoding in ENCODINGS.items():
+        step = 4 * encoding.channels * np.dtype(encoding.sample).itemsize + padding
+        data = np.random.default_rng(0).integers(64, size=3 * step).tolist()
+        message = Image(height=2, width=4, encoding=name, step=step, data=data)
+        np.testing.assert_array_equal(bridge.bridged_samples(message), samples(message), name)

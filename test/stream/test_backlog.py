@@ -1,0 +1,47 @@
+import numpy as np
+
+from transmot_ros.stream.backlog import SHORTEST_WAIT, Backlog, Patience, Waiting
+
+
+def serve(arrivals, work):
+    """The latency of each tracked frame, on a simulated clock, and the number dropped."""
+    backlog, coming, now, latencies = Backlog(), list(arrivals), 0.0, []
+
+    def arrived():
+        due = [Waiting(b"", 0, time) for time in coming if time <= now]
+        del coming[: len(due)]
+        return due
+
+    while coming or backlog:
+        now = now if backlog else max(now, coming[0])
+        backlog.extend(arrived())
+        frame = backlog.pop()
+        now += work
+        latencies.append(now - frame.received)
+        backlog.finish(work, arrived())
+    return np.array(latencies), backlog.dropped
+
+
+def test_frames_that_a_hiccup_held_up_are_all_tracked():
+    assert serve([0.0] + [0.2] * 6 + [0.233, 0.266], work=0.005)[1] == 0
+
+
+def test_under_overload_latency_stays_below_three_frames_of_work():
+    latencies, dropped = serve(np.arange(300) * 0.001, work=0.003)
+    assert latencies.max() < 3 * 0.003
+    assert dropped == 300 - len(latencies) > 150
+
+
+def test_a_backlog_that_would_take_long_is_skipped():
+    assert serve([0.0] + [1.0] * 30, work=0.02)[1] == 29
+
+
+def test_patience_grows_only_while_images_come_late_and_within_reach():
+    patience = Patience()
+    for stamp, (lateness, wait) in enumerate([(0.001, SHORTEST_WAIT), (0.5, SHORTEST_WAIT), (0.02, 0.03)]):
+        patience.note_frame(stamp, 0.0)
+        patience.note_image(stamp, lateness)
+        assert patience.seconds(0.08) == wait
+    for stamp in range(10, 40):
+        patience.note_frame(stamp, 0.0)
+    assert patience.seconds(0.08) == SHORTEST_WAIT
