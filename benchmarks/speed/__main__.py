@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--data", type=absolute, help="a folder with mot17/ and mot17-video/; by default, simulation")
     parser.add_argument("--peers", type=absolute, help="the script that makes the other trackers")
     parser.add_argument("--peers-python", type=absolute, default=sys.executable, help="the Python that has them")
-    parser.add_argument("--paper-weights", type=absolute, help="for gpu; by default, briefly trained on the spot")
+    parser.add_argument("--paper-weights", type=absolute, help="for gpu: from `transmot train --preset paper`")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="for boxes: draw time against crowd size")
     options = parser.parse_args()
     if unknown := set(options.sections) - {*USUAL, "gpu"}:

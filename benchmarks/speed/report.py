@@ -20,11 +20,12 @@ def _cell(value: object) -> str:
 
 
 def our_table(title: str, timings: list[Timing]) -> None:
-    headings = "Work", "Boxes", "Median", "Mean", "p99", "First frame", "Stages 1 / 2 / 3, %", "Occluded", "Peak MB"
+    headings = "Work", "Frames", "Boxes", "Median", "Mean", "p99", "First", "Stages 1/2/3, %", "Occluded", "Peak MB"
     rows = []
     for t in timings:
         stages = " / ".join(f"{100 * share:.0f}" for share in t.stages or [])
-        rows.append((t.workload, round(t.objects), t.median, t.mean, t.p99, t.first, stages, t.occluded, t.megabytes))
+        times = t.median, t.mean, t.p99, t.first
+        rows.append((t.workload, t.frames, round(t.objects), *times, stages, t.occluded, t.megabytes))
     table(f"{title}, ms a frame", headings, rows)
 
 

@@ -48,14 +48,11 @@ def images(options: Namespace) -> None:
 def gpu(options: Namespace) -> None:
     for device in dict.fromkeys([options.device, "cpu"]):
         report.our_table(f"`default` preset on {device}", _ours(_filmed(20, 250, 1_000), device=device))
-    with tempfile.TemporaryDirectory() as folder:
-        weights, origin = options.paper_weights, "as given"
-        if weights is None:
-            weights, origin = Path(folder) / "paper.safetensors", "after one short round of training"
-            brief = "--preset", "paper", "--rounds", 1, "--samples", 1_000
-            command_cost("train", "--out", weights, "--device", options.device, *brief)
-        timings = _ours(_filmed(20, 250), device=options.device, weights=str(weights))
-    report.our_table(f"`paper` preset, {origin}, on {options.device}", timings)
+    if options.paper_weights:
+        timings = _ours(_filmed(20, 250), device=options.device, weights=str(options.paper_weights))
+        report.our_table(f"`paper` preset on {options.device}", timings)
+    else:
+        print("\nThe `paper` preset was not run: give --paper-weights, from `transmot train --preset paper`.")
 
 
 def commands(options: Namespace) -> None:

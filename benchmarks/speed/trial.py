@@ -19,7 +19,7 @@ from transmot_ros.tracking.tracks import Stage
 
 OURS = "transmot"
 MATCHING = [Stage.MOTION, Stage.TRANSMOT, Stage.OCCLUSION]
-BUDGET = 3.0  # seconds of tracking after which a peer's run on a crowd is cut short
+OUR_BUDGET, PEER_BUDGET = 15.0, 3.0  # seconds of tracking after which a run on a crowd is cut short
 HOPELESS = 500.0  # milliseconds; a peer is spared a crowd that would take this, if its time grows with the square
 
 
@@ -53,6 +53,8 @@ def time_ours(workload: Workload, settings: dict[str, Any]) -> Timing:
             seconds.append(time.perf_counter() - start)
             counts.append(len(rows))
             stages += np.bincount(tracks.stages, minlength=len(Stage))
+            if workload.objects and sum(seconds) > OUR_BUDGET:
+                break
     shares = (stages[MATCHING] / max(stages[MATCHING].sum(), 1)).tolist()
     return _timing(OURS, workload, seconds, counts, shares, len(tracker.occluded()), peak_megabytes())
 
@@ -74,7 +76,7 @@ def time_peer(name: str, script: Path, workloads: list[Workload]) -> Iterator[Ti
             for taken, count in _clocked(make(*naming, workload.images, rate), frames):
                 seconds.append(taken)
                 counts.append(count)
-                if workload.objects and sum(seconds) > BUDGET:
+                if workload.objects and sum(seconds) > PEER_BUDGET:
                     break
         timing = _timing(name, workload, seconds, counts)
         if workload.objects >= 100 and workload.layout == "tiled":  # in smaller ones, fixed costs dominate
