@@ -141,3 +141,8 @@ def test_wild_input_gives_finite_boxes_and_distinct_ids(seed):
             assert np.isfinite(np.column_stack([some.boxes, some.velocities, some.scores])).all()
             assert len(set(some.ids)) == len(some)
         assert (tracks.boxes[:, 2:] > tracks.boxes[:, :2]).all()
+
+
+def test_a_pause_longer_than_max_occlusion_ends_every_track():
+    assert settled(max_occlusion=2).update(PAIR + 9, [0.9, 0.9], stamp=2.5).ids.tolist() == [3, 4]
+    assert settled(max_occlusion=0).update(PAIR + 10, [0.9, 0.9], stamp=0.4).ids.tolist() == [1, 2]

@@ -1,8 +1,7 @@
 """`transmot train`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 import yaml
@@ -24,7 +23,7 @@ def train(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change the preset, as in width=64.")
     ] = None,
-    simulated: Annotated[float, typer.Option(min=0, max=1, help="The share of clips that are simulated.")] = 0.3,
+    simulated: Annotated[float, typer.Option(min=0, max=1, help="The share of clips that are simulated.")] = 0.4,
     images: Annotated[bool, typer.Option(help="Learn from the frames of sequences that have them.")] = True,
     rounds: Annotated[int, typer.Option(min=1, help="Each runs the tracker, then learns from those runs.")] = 6,
     samples: Annotated[int, typer.Option(min=1, help="Frames to learn from in each round.")] = 12_000,
@@ -46,18 +45,18 @@ def train(
     origin = open_weights(start, KIND) if start else None
     config = ModelConfig(**origin.config) if origin else _configure(preset, model or [])
     settings = Settings(device=device)
+    licence = licence or (origin.licence if origin else "unstated")
     plan = Plan(
         config=config,
         suites=tuple(str(suite.resolve()) for suite in suites or []),
         simulated_share=simulated,
-        encoder=settings.encoder if images else None,
+        encoder=settings.encoder_for(licence) if images else None,
         start=start,
         rounds=rounds,
         samples=samples,
         learning_rate=learning_rate or (FINE_TUNING_RATE if start else FRESH_RATE) * (32 / config.width) ** 0.5,
         seed=seed,
     )
-    licence = licence or (origin.licence if origin else "unstated")
     trainer = Trainer(plan, out, licence, resolve_device(settings.device))
     with progress() as bars:
         task = bars.add_task("Rounds", total=rounds, completed=trainer.rounds_done)
@@ -72,11 +71,11 @@ def _configure(preset: str, assignments: list[str]) -> ModelConfig:
     config = PRESETS[preset]
     for name, _, text in (assignment.partition("=") for assignment in assignments):
         kind = type(vars(config).get(name))
-        value = yaml.safe_load(text) if text.isalnum() else None
+        value: Any = yaml.safe_load(text) if text.isalnum() else None
         if kind not in (int, bool) or type(value) is not kind:
             fields = ", ".join(field for field, usual in vars(config).items() if isinstance(usual, int))
             raise ValueError(f"--model takes {fields}, each with a whole number or true or false; not {name}={text}")
-        config = replace(config, **{name: value})
+        config = ModelConfig(**vars(config) | {name: value})
     if not config.heads or not config.width or config.width % config.heads:
         raise ValueError(f"width ({config.width}) must be a multiple of heads ({config.heads})")
     return config

@@ -4,13 +4,14 @@ import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "transmot_ros"
 
 
@@ -21,12 +22,13 @@ def kernel(function: Function) -> Function:
     So the cache's folder is named for all of those files. Import kernels by name for this to see them.
     """
     sources = b"".join(Path(file).read_bytes() for file in sorted(_files_behind(function.__globals__)))
-    usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(usual or CACHE) / hashlib.sha256(sources).hexdigest()[:16])
+    config: Any = numba.config
+    usual = config.CACHE_DIR
+    config.CACHE_DIR = str(Path(usual or CACHE) / hashlib.sha256(sources).hexdigest()[:16])
     try:
-        return numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+        return cast(Function, numba.njit(**OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        config.CACHE_DIR = usual
 
 
 def _files_behind(module: dict[str, Any]) -> set[str]:

@@ -31,9 +31,9 @@ class Cascade:
         self, boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, stamp: float, sight: Sight, settings: Settings
     ) -> np.ndarray:
         """Track one frame, and return its candidates."""
-        tracklets, scenes, looks = self.tracklets, self.scenes, self.looks
+        scenes, looks = self.scenes, self.looks
         candidates = read_candidates(boxes, scores, labels, scenes)
-        begin_frame(tracklets, scenes, stamp)
+        tracklets = begin_frame(self.tracklets, scenes, stamp, settings.max_occlusion)
         if settings.camera_motion and not self._as_in_paper:
             transform = sight.camera_motion(candidates)
             follow_camera(tracklets, shift_of_boxes(tracklets, candidates) if transform is None else transform, scenes)

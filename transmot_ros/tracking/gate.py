@@ -3,7 +3,7 @@
 import numpy as np
 
 from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.boxes import area, size, stretch
+from transmot_ros.tracking.boxes import area, iou, size, stretch
 from transmot_ros.tracking.candidates import is_open
 from transmot_ros.tracking.motion import spread
 from transmot_ros.tracking.neighbours import enter, neighbours, searchable
@@ -13,6 +13,8 @@ from transmot_ros.tracking.tracklets import unseen
 NEAREST = 5
 FIRST_REACH = 5.0  # box sizes, while the velocity is unknown
 MOST_REACH = 3.0
+ON_TARGET = 0.7  # IoU with the nearest candidate, above which those that barely touch the box are no rivals
+BARELY = 0.1
 MOST_STRETCH = 3.5
 MOST_STRETCH_ACROSS_CLASSES = 1.6  # a car may flicker into a truck, but not into a person
 
@@ -35,8 +37,14 @@ def gate(tracklets: np.ndarray, candidates: np.ndarray, scene: Record, horizon: 
             enter(offered, row, candidate.box, 0.0)
 
     pairs, count = neighbours(waiting, offered, NEAREST), 0
+    on_target = NOBODY
     for row, candidate_row in pairs:
         tracklet, candidate = tracklets[row], candidates[candidate_row]
+        overlap = iou(tracklet.box, candidate.box)
+        if overlap > ON_TARGET and tracklet.streak and not tracklet.unlike:
+            on_target = row
+        if overlap < BARELY and on_target == row:
+            continue
         most = MOST_STRETCH if candidate.label == tracklet.labels[0] else MOST_STRETCH_ACROSS_CLASSES
         if stretch(tracklet.box, candidate.box) < most:
             pairs[count, 0], pairs[count, 1] = row, candidate_row

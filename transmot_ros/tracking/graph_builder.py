@@ -21,7 +21,6 @@ from transmot_ros.tracking.features import conditions, describe_candidate, descr
 from transmot_ros.tracking.gate import gate, is_waiting
 from transmot_ros.tracking.neighbours import enter, neighbours, searchable
 from transmot_ros.tracking.state import NOBODY, Record
-from transmot_ros.tracking.tracklets import unseen
 
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # senders, receivers, weights
 
@@ -34,10 +33,10 @@ def build_graphs(
     scene = scenes[0]
     gated = gate(tracklets, candidates, scene, horizon)
 
-    # A tracklet with no candidate near it is needed only while it might be reported unseen.
+    # A tracklet with no candidate near it is needed only while it is still being reported.
     needed = np.zeros(len(tracklets), np.bool_)
     for row, tracklet in enumerate(tracklets):
-        needed[row] = is_waiting(tracklet, scene, horizon) and tracklet.id != 0 and unseen(tracklet, scene) <= max_coast
+        needed[row] = tracklet.reported and is_waiting(tracklet, scene, min(horizon, max_coast))
     for row, _ in gated:
         needed[row] = True
     offered = np.zeros(len(candidates), np.bool_)

@@ -12,21 +12,38 @@ from transmot_ros.tracking.tracks import Stage
 
 TENTATIVE_SHARE = 0.4  # of the birth threshold: enough to follow a candidate without reporting it
 TENTATIVE_SECONDS = 0.15  # that such a tracklet outlives its detections
+LONGEST_STEP = 1.0  # seconds between frames that do not yet count as a pause
 STRENGTH_RATE = 0.2
 SCENE_RATE = 0.005  # for each established tracklet in each frame
 SCENE_PRIOR = 20  # observations that a new scene's means count for
 
 
 @kernel
-def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float) -> None:
-    """Move the clock, predict every box and forget the last frame's matches."""
+def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float, max_occlusion: float) -> np.ndarray:
+    """Move the clock, predict every box and forget the last frame's matches. Returns those still alive."""
     scene = scenes[0]
     scene.step, scene.stamp = stamp - scene.stamp, stamp
     scene.frames += 1
+    if scene.step > LONGEST_STEP:
+        tracklets = _outlasting(tracklets, scene, max_occlusion)
     for tracklet in tracklets:
         predict_motion(tracklet, scene.step)
         tracklet.candidate = tracklet.index = NOBODY
         tracklet.stage, tracklet.presence, tracklet.trust[0] = Stage.NONE.value, 0.0, -1.0
+    return tracklets
+
+
+@kernel
+def _outlasting(tracklets: np.ndarray, scene: Record, max_occlusion: float) -> np.ndarray:
+    """Those that are within their time, moved to the front."""
+    count = 0
+    for row in range(len(tracklets)):
+        patience = max_occlusion if tracklets[row].id else min(TENTATIVE_SECONDS, max_occlusion)
+        if not tracklets[row].replaced and unseen(tracklets[row], scene) <= patience:
+            if count < row:
+                tracklets[count] = tracklets[row]
+            count += 1
+    return tracklets[:count]
 
 
 @kernel
@@ -42,25 +59,16 @@ def end_frame(
 ) -> np.ndarray:
     """The tracklets after this frame: survivors in their order, then births."""
     scene = scenes[0]
-    survivors = 0
-    for row in range(len(tracklets)):
-        tracklet = tracklets[row]
+    for tracklet in tracklets:
         if tracklet.streak >= 2:
             _learn_conditions(scene, tracklet, candidates)
         if tracklet.candidate == NOBODY:
             _miss(tracklet)
-            patience = max_occlusion if tracklet.id else min(TENTATIVE_SECONDS, max_occlusion)
-            if unseen(tracklet, scene) > patience:
-                continue
-        elif tracklet.replaced:
-            continue
         else:
             _hit(tracklet, candidates[tracklet.candidate], scene, periods)
-        if survivors < row:
-            tracklets[survivors] = tracklet
-        survivors += 1
 
-    tracklets = _add_births(tracklets[:survivors], candidates, scene, periods, TENTATIVE_SHARE * birth_threshold)
+    tracklets = _outlasting(tracklets, scene, max_occlusion)
+    tracklets = _add_births(tracklets, candidates, scene, periods, TENTATIVE_SHARE * birth_threshold)
     for tracklet in tracklets:
         if not tracklet.id and tracklet.candidate != NOBODY and tracklet.presence > birth_threshold:
             scene.ids += 1

@@ -12,7 +12,9 @@ class Settings(Declared):
     """Everything that `Tracker` takes by name."""
 
     weights: str = setting("default", "Shipped weights by name, or a file from `transmot train`.", live=False)
-    encoder: str = setting("appearance", "The appearance encoder: shipped by name, or a file.", live=False)
+    encoder: str = setting(
+        "auto", "The appearance encoder: a name or a file. `auto` suits the weights' licence.", live=False
+    )
     device: str = setting("auto", "Where the networks run.", choices=("auto", "cpu", "cuda"), live=False)
     max_detections: int = setting(10_000, "A frame with more boxes than this is refused.", limits=(1, 1_000_000))
 
@@ -46,3 +48,9 @@ class Settings(Declared):
     report_threshold: float = setting(0.4, "The belief in a track's box at which it is reported.", limits=UNIT)
     max_coast: float = setting(1.0, "Most seconds that a missed track is still reported.", limits=(0.0, 60.0))
     max_occlusion: float = setting(30.0, "Seconds after which an unseen track is removed (K_p).", limits=(0.0, 3600.0))
+
+    def encoder_for(self, licence: str) -> str:
+        """Weights that are free of non-commercial data get an encoder that is too."""
+        if self.encoder != "auto":
+            return self.encoder
+        return "appearance-drawn" if licence == "Apache-2.0" else "appearance"

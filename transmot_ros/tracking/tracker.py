@@ -35,7 +35,7 @@ class Tracker:
         self._engine = open_engine(self.weights, self.device)
         if self.settings.device == "auto" and self.device == "cuda":
             self._engine = by_size(open_engine(self.weights, "cpu"), self._engine, self._config)
-        self._sight = Sight(Appearance(self.settings.encoder, self.device), CameraMotion())
+        self._sight = Sight(Appearance(self.settings.encoder_for(self.weights.licence), self.device), CameraMotion())
         self.dropped_boxes = 0
         self._restart(first_id=1)
         self._warm_up()

@@ -15,7 +15,7 @@ from transmot_ros.tracking.tracklets import unseen
 
 ON_OBJECT = 0.45  # IoU at which a detection is of an object
 SAME_CLUTTER = 0.6  # IoU at which a detection of nothing labelled continues a tracklet
-LOYALTY = 0.3  # seconds on another object before a tracklet counts as that one's
+LOYALTY = 0.7  # seconds on another object before a tracklet counts as that one's
 
 
 class Truth(NamedTuple):

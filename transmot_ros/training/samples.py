@@ -31,7 +31,7 @@ def run_clip(clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.ran
     )
     detections, labels = clip.detections, clip.labels
     cascade, sight, labeller = Cascade(config, engine), Sight(), Labeller(len(detections.frames))
-    samples = []
+    samples: list[Sample] = []
 
     def observe(tracklets: np.ndarray, candidates: np.ndarray, links: np.ndarray, graphs: Graphs) -> None:
         labeller.identify(tracklets, candidates, truth)
