@@ -30,6 +30,13 @@ class Looks:
         self.in_this_frame = False
         self._start(width=0)
 
+    def _start(self, width: int) -> None:
+        self.calibration = new_calibration()
+        self.remembered = np.zeros((0, width), np.float32)  # (tracklets, width); zero where unknown
+        self.seen = np.zeros((0, width), np.float32)  # (candidates, width) in this frame; zero where not embedded
+        self._viewed = np.zeros(0, bool)  # (tracklets,)
+        self._serials = np.zeros(0, np.int64)
+
     def observe(self, tracklets: np.ndarray, candidates: np.ndarray, embed: Embed | None, budget: int) -> None:
         """Embed up to `budget` of the candidates, after stage 1."""
         self.in_this_frame = False
@@ -64,13 +71,6 @@ class Looks:
         """After matching: measure likenesses, and let clear views update their tracklets' looks."""
         if self.in_this_frame:
             _learn(self.remembered, self.seen, self.calibration, tracklets, candidates)
-
-    def _start(self, width: int) -> None:
-        self.calibration = new_calibration()
-        self.remembered = np.zeros((0, width), np.float32)  # (tracklets, width); zero where unknown
-        self.seen = np.zeros((0, width), np.float32)  # (candidates, width) in this frame; zero where not embedded
-        self._viewed = np.zeros(0, bool)  # (tracklets,)
-        self._serials = np.zeros(0, np.int64)
 
 
 @kernel
