@@ -18,8 +18,9 @@ from visualization_msgs.msg import MarkerArray
 
 from benchmarks.node_load import RATE, TimedRig, crowd, crowd_message, milliseconds
 from transmot_ros.node.bridge import image_message
+from transmot_ros.node.client import Client
 from transmot_ros.node.settings import NodeSettings
-from transmot_ros.node.testing import START, header_at
+from transmot_ros.node.testing import START, header_at, use_loopback
 from transmot_ros.stream.detections import Detections, read_ids, write_detections
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.images import ENCODINGS
@@ -48,7 +49,7 @@ def camera(rig, share):
     frames, images = round(300 * RATE * share), rig.publisher(Image, "image")
     reports = rig.listen(DiagnosticArray, "/diagnostics")
     blocks = np.random.default_rng(0).integers(256, size=(54, 96, 3), dtype=np.uint8)
-    picture = serialize_message(stamped(image_message(blocks.repeat(20, axis=0).repeat(20, axis=1)), header_at(0)))
+    picture = serialize_message(header_at(0).put_on(image_message(blocks.repeat(20, axis=0).repeat(20, axis=1))))
     for frame in rig.paced(frames, 1 / RATE):
         images.publish(restamped(picture, frame))
         rig.send(crowd_message(frame, 50))
@@ -103,7 +104,7 @@ def hostile(rig, share):
             infos.publish(CameraInfo(width=64, height=48, k=spoiled(rng, [50, 0, 32, 0, 50, 24, 0, 0, 1]).tolist()))
         for publisher, usual in ((images, "bgr8"), (depths, "32FC1")):
             if rng.random() < 0.5:
-                publisher.publish(stamped(odd_image(rng, usual), header))
+                publisher.publish(header.put_on(odd_image(rng, usual)))
         answer = rig.exchange(odd_detections(rng, header, frame))
         tracked += len(read_ids(answer))
         faults += sum(not sound(data) for data in [answer, *predicted])
@@ -114,11 +115,6 @@ def hostile(rig, share):
     if errors:
         print(rig.log, file=sys.stderr)
     return not faults and not errors, f"{count} frames, {tracked} tracks out; {faults} unsound outputs, {errors} errors"
-
-
-def stamped(message, header):
-    message.header.stamp.sec, message.header.stamp.nanosec, message.header.frame_id = header
-    return message
 
 
 def restamped(data, frame):
@@ -190,13 +186,23 @@ def numbers(state):
     return [*state.center, *state.size, *state.velocity, state.age, state.unseen, *vectors[0], *vectors[1]]
 
 
+def publish_with_profile():
+    """As the docs advise for a camera. A process reads its profile once, so the nodes need not inherit it."""
+    names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+    use_loopback()
+    os.environ.update(dict.fromkeys(names, str(PROFILE)))
+    Client("profile", "", timeout=0).close()
+    for name in names:
+        del os.environ[name]
+
+
 def main():
     trials = {trial.__name__: trial for trial in (endurance, camera, overload, hostile)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=trials, default=list(trials))
     parser.add_argument("--share", type=float, default=1.0, help="of each trial's full length")
     options = parser.parse_args()
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = os.environ["FASTDDS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
+    publish_with_profile()
 
     print("| Trial | Result | Figures |\n|---|---|---|")
     failed = False

@@ -83,9 +83,9 @@ def actions(context):
 def play_when_ready(tracker, bag, with_clock):
     """A first start compiles for a while, which would cost the start of the bag."""
     command = ["ros2", "bag", "play", str(Path(bag).expanduser()), "--delay", "1", *(["--clock"] if with_clock else [])]
-    player = ExecuteProcess(cmd=command, output="screen")
+    unplayed = [ExecuteProcess(cmd=command, output="screen")]
 
     def on_output(event):
-        return player if b"Ready on " in event.text else None
+        return unplayed.pop() if unplayed and b"Ready on " in event.text else None
 
     return RegisterEventHandler(OnProcessIO(target_action=tracker, on_stdout=on_output, on_stderr=on_output))

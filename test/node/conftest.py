@@ -67,9 +67,7 @@ class Robot(Rig):
 
     @staticmethod
     def stamped(message, seconds):
-        header = message.header
-        header.stamp.sec, header.stamp.nanosec, header.frame_id = header_at(seconds)
-        return message
+        return header_at(seconds).put_on(message)
 
     def diagnostics(self, ready=lambda values: True):
         """The first report from now on whose values are `ready`."""

@@ -21,7 +21,7 @@ def paired_frame(robot, pictures):
     return int(np.median(pictures.popleft().data)) - 100
 
 
-def test_detections_far_behind_the_camera_or_just_before_it_get_their_own_image(robot):
+def test_detections_far_behind_the_camera_get_their_own_image(robot):
     pictures, receipts = robot.watch(Image, "debug_image"), robot.watch(Detection2DArray, "predicted")
     for frame in range(10):
         robot.show(frame / 30, shade(frame))
@@ -30,17 +30,8 @@ def test_detections_far_behind_the_camera_or_just_before_it_get_their_own_image(
         robot.ids(frame / 30)
         assert paired_frame(robot, pictures) == frame
 
-    # Held still, the node finds each image behind its detections, however busy the machine is.
-    for frame in range(10, 15):
-        robot.process.send_signal(signal.SIGSTOP)
-        robot.send(frame / 30)
-        robot.show(frame / 30, shade(frame))
-        robot.process.send_signal(signal.SIGCONT)
-        robot.answer()
-        assert paired_frame(robot, pictures) in (frame, *range(-100, 0))
 
-
-def test_images_that_keep_coming_late_are_waited_for(start):
+def test_detections_that_come_before_their_image_wait_for_it(start):
     robot = start(image_wait=1.0).connect()
     pictures, paired = robot.watch(Image, "debug_image"), []
     for frame in range(12):

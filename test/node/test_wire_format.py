@@ -24,11 +24,6 @@ quick = settings(derandomize=True, deadline=None, max_examples=50, database=None
 texts = st.text("ab7 é車", max_size=9)
 
 
-def fill_header(message, header):
-    message.header.stamp.sec, message.header.stamp.nanosec, message.header.frame_id = header
-    return message
-
-
 def hypothesis(name, score, pose):
     result = ObjectHypothesisWithPose()
     result.hypothesis.class_id, result.hypothesis.score = name, score
@@ -39,7 +34,7 @@ def hypothesis(name, score, pose):
 
 
 def detection(header, box, angle, results, name):
-    found = fill_header(Detection2D(results=results, id=name), header)
+    found = header.put_on(Detection2D(results=results, id=name))
     centre, (x1, y1, x2, y2) = found.bbox.center, box.tolist()
     centre.position.x, centre.position.y, centre.theta = (x1 + x2) / 2, (y1 + y2) / 2, float(angle)
     found.bbox.size_x, found.bbox.size_y = x2 - x1, y2 - y1
@@ -70,7 +65,7 @@ def test_the_message_type_is_upstreams():
 def test_tracks_are_written_as_rclpy_writes_them(frame_id, rows):
     rng, header, count = np.random.default_rng(0), Header(-3, 999, frame_id), len(rows)
     boxes, scores, angles, poses = (rng.random(shape) for shape in ((count, 4), count, count, (count, 43)))
-    expected = fill_header(Detection2DArray(), header)
+    expected = header.put_on(Detection2DArray())
     expected.detections = [
         detection(header, boxes[row], angles[row], [hypothesis(name, float(scores[row]), poses[row])], str(number))
         for row, (name, number) in enumerate(rows)
@@ -84,7 +79,7 @@ def test_tracks_are_written_as_rclpy_writes_them(frame_id, rows):
 @quick
 @given(texts, st.lists(st.tuples(texts, texts, st.lists(texts, max_size=4)), min_size=1, max_size=4))
 def test_the_best_hypothesis_is_read_from_rclpys_bytes(frame_id, rows):
-    rng, message, boxes = np.random.default_rng(0), fill_header(Detection2DArray(), Header(1, 2, frame_id)), []
+    rng, message, boxes = np.random.default_rng(0), Header(1, 2, frame_id).put_on(Detection2DArray()), []
     for own_frame, name, classes in rows:
         boxes.append(rng.random(4))
         results = [hypothesis(label, rng.random(), rng.random(43)) for label in classes]
@@ -113,7 +108,7 @@ def test_states_are_written_as_rclpy_writes_them(frame_id, count):
     state.position.x, state.position.y, state.position.z = 1.0, 2.0, 3.0
     state.linear_velocity.x, state.linear_velocity.y, state.linear_velocity.z = 4.0, 5.0, 6.0
     header = Header(1, 2, frame_id)
-    expected = fill_header(TrackArray(tracks=[state] * count, position_frame="odom"), header)
+    expected = header.put_on(TrackArray(tracks=[state] * count, position_frame="odom"))
     assert same_but_for_padding(
         states.write_states(header, states.state_rows(tracks, located, False), "odom"), expected
     )

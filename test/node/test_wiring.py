@@ -46,6 +46,7 @@ def test_qos_can_be_overridden(start):
     robot = start(**dict.fromkeys(names, "best_effort"))
     robot.wait_for_log("Ready on")
     robot.wait(lambda: subscribed_reliability(robot, "detections") == [ReliabilityPolicy.BEST_EFFORT])
+    robot.wait(lambda: robot.node.count_publishers(f"{robot.namespace}/tracks"))
     (tracks,) = robot.node.get_publishers_info_by_topic(f"{robot.namespace}/tracks")
     assert tracks.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
 

@@ -8,7 +8,7 @@ def serve(arrivals, work):
     backlog, coming, now, latencies = Backlog(), list(arrivals), 0.0, []
 
     def arrived():
-        due = [Waiting(b"", 0, time) for time in coming if time <= now]
+        due = [Waiting(b"", 0, 0, time) for time in coming if time <= now]
         del coming[: len(due)]
         return due
 

@@ -1,7 +1,7 @@
 """Tracks in 3D, for RViz."""
 
 from geometry_msgs.msg import Point, Pose, Vector3
-from std_msgs.msg import ColorRGBA, Header
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from transmot_ros.stream.frame import Frame
@@ -10,10 +10,10 @@ from transmot_ros.vision.drawing import colour_of
 _BALL, _ARROW, _TEXT = Vector3(x=0.3, y=0.3, z=0.3), Vector3(x=0.04, y=0.1, z=0.1), Vector3(z=0.25)  # metres
 
 
-def markers(frame: Frame, header: Header) -> MarkerArray:
+def markers(frame: Frame) -> MarkerArray:
     """For each track with a position: a ball, a label, and an arrow to where it will be in a second."""
-    drawn = [Marker(header=header, action=Marker.DELETEALL)]
-    located = frame.locations
+    drawn = [frame.header._replace(frame_id=frame.pose_frame).put_on(Marker(action=Marker.DELETEALL))]
+    header, located = drawn[0].header, frame.locations
     if located is None:
         return MarkerArray(markers=drawn)
     for number, row in enumerate(located.known.nonzero()[0].tolist()):

@@ -2,8 +2,6 @@
 
 import cv2
 import numpy as np
-import std_msgs.msg
-from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
@@ -15,7 +13,6 @@ from transmot_ros.node.markers import markers
 from transmot_ros.node.states import state_rows, write_states
 from transmot_ros.node.topics import Output
 from transmot_ros.stream.frame import Frame
-from transmot_ros.stream.header import Header
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.vision.drawing import Painter, blank_canvas
 
@@ -40,11 +37,9 @@ class Outputs:
         if self._states.wanted:
             self._states.publish(self._serialized_states(frame))
         if frame.pose_frame and self._markers.wanted:
-            self._markers.publish(markers(frame, _message(frame.header._replace(frame_id=frame.pose_frame))))
+            self._markers.publish(markers(frame))
         if self._debug_image.wanted:
-            picture = image_message(self._picture(frame))
-            picture.header = _message(frame.header)
-            self._debug_image.publish(picture)
+            self._debug_image.publish(frame.header.put_on(image_message(self._picture(frame))))
 
     def _serialized_states(self, frame: Frame) -> bytes:
         occluded = self._pipeline.tracker.occluded()
@@ -61,7 +56,3 @@ class Outputs:
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         canvas = blank_canvas(size) if frame.image is None else cv2.resize(frame.image, size)
         return self._painter.draw(canvas, frame.tracks, self._pipeline.tracker.occluded(), frame.seconds, scale=scale)
-
-
-def _message(header: Header) -> std_msgs.msg.Header:
-    return std_msgs.msg.Header(stamp=Time(sec=header.sec, nanosec=header.nanosec), frame_id=header.frame_id)

@@ -63,7 +63,7 @@ class Rig(Client):
             command = [sys.executable, "-m", "transmot_ros.node", "--ros-args", "--params-file", str(params_file)]
             command += [part for rule in (f"__ns:={self.namespace}", *remaps) for part in ("-r", rule)]
         with self._log.open("wb") as log:
-            environment = {**os.environ, "PYTHONUNBUFFERED": "1"}
+            environment = {**os.environ, "PYTHONUNBUFFERED": "1", "ROS_LOG_DIR": self._folder.name}
             self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment, start_new_session=True)
         super().__init__("rig", self.namespace, timeout=60.0)
 

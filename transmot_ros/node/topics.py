@@ -83,7 +83,7 @@ class Input:
             return f"it is published as {publishers[0].topic_type}, not {wanted}"
         if publishers:
             return f"{publishers[0].node_name} advertises it, but sends nothing that its QoS lets through"
-        own = {name for name, _ in self._node.get_publisher_names_and_types_by_node(*self._own_name())}
+        own = {publisher.topic_name for publisher in self._node.publishers}
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
@@ -91,11 +91,8 @@ class Input:
         ]
         return "nothing publishes it" + (f", but {', '.join(others[:5])} has that type" if others else "")
 
-    def _own_name(self) -> tuple[str, str]:
-        return self._node.get_name(), self._node.get_namespace()
-
     def _publishers(self) -> list[Any]:
-        return self._node.get_publishers_info_by_topic(self.topic, no_mangle=False)
+        return self._node.get_publishers_info_by_topic(self.topic)
 
     def _receive(self, message: Any) -> None:
         self.received += 1

@@ -113,13 +113,12 @@ class TrackerNode(LifecycleNode):
 
     def _collect_images(self, waiting: Waiting) -> None:
         """Take in the images that have come, and wait a little for this frame's if they are about to."""
-        stamp = Header.read(waiting.data).stamp
-        while True:
+        while self._images.received or self._depths.received:
             for image in self._images.take():
                 self._on_image(image)
             for depth in self._depths.take():
                 self._on_depth(depth)
-            if not self._pipeline.awaits(stamp):
+            if not self._pipeline.awaits(waiting.stamp):
                 return
             if time.monotonic() - waiting.received > self._patience.seconds(self._settings.image_wait):
                 return
@@ -130,8 +129,8 @@ class TrackerNode(LifecycleNode):
         return [self._stamped(data) for data in self._detections.take()]
 
     def _stamped(self, data: bytes) -> Waiting:
-        waiting = Waiting(data, self._now(), time.monotonic())
-        self._patience.note_frame(Header.read(data).stamp, waiting.received)
+        waiting = Waiting(data, Header.read(data).stamp, self._now(), time.monotonic())
+        self._patience.note_frame(waiting.stamp, waiting.received)
         return waiting
 
     def _on_image(self, message: Any) -> None:

@@ -13,6 +13,7 @@ class Waiting(NamedTuple):
     """A message that has been received."""
 
     data: bytes
+    stamp: int  # nanoseconds
     arrival: int  # nanoseconds on the node's clock
     received: float  # seconds on a steady clock
 

@@ -35,6 +35,12 @@ class Header(NamedTuple):
         sec, nanosec, length = _FIXED_FIELDS.unpack_from(data, len(ENCAPSULATION))
         return cls(sec, nanosec, data[start : start + length - 1].decode(errors="replace"))
 
+    def put_on(self, message: Any) -> Any:
+        """`message`, an object from rclpy, with this as its header."""
+        header = message.header
+        header.stamp.sec, header.stamp.nanosec, header.frame_id = self
+        return message
+
     @property
     def stamp(self) -> int:
         """Nanoseconds."""
