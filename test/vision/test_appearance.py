@@ -37,8 +37,9 @@ def test_what_lies_beyond_the_image_is_grey_and_keeps_its_place():
     assert (crop[:, : HEIGHT // 2].transpose(1, 2, 0) == IMAGE[-HEIGHT // 2 :, :WIDTH]).all()
 
 
-def test_people_are_recognised_in_another_pose_place_and_size(appearance):
-    random = Random(1234)
+@pytest.mark.parametrize("name", ["appearance", "appearance-drawn"])
+def test_people_are_recognised_in_another_pose_place_and_size(name):
+    appearance, random = Appearance(name), Random(1234)
     people = [Person.invent(random) for _ in range(30)]
 
     def look(person, scale):
