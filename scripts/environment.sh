@@ -63,10 +63,13 @@ make_environment() {
 }
 
 build_package() {
-  local paths=("$root")
+  local paths=("$workspace/src")
   python -c 'import vision_msgs.msg' 2>/dev/null || paths+=("$root/scripts/vision_msgs")
   echo "Building with colcon in $workspace"
-  rm -rf "$workspace"/{build,install,log}
+  rm -rf "$workspace"/{src,build,install,log}
+  # From a copy, because CMake refuses NumPy's headers if they lie inside the source folder, as .venv does.
+  mkdir "$workspace/src"
+  cp -r "$root"/{CMakeLists.txt,package.xml,config,launch,msg,resource,transmot_ros} "$workspace/src"
   cd "$workspace"
   colcon build --paths "${paths[@]}" --cmake-args -GNinja -DBUILD_TESTING=OFF >colcon.log 2>&1 ||
     { cat colcon.log; exit 1; }
