@@ -39,11 +39,12 @@ install_system_packages() {
 }
 
 # The compiled cv_bridge works only with the major version of NumPy that it was built for.
+# The conflicts that pip would warn of are TrackEval's, below.
 pip_install() {
   local major
   major=$(/usr/bin/python3 -I -c 'import numpy; print(numpy.__version__.split(".")[0])')
   echo "Installing with pip into $venv: $*"
-  "$venv/bin/python" -m pip install --quiet "numpy==$major.*" "numpy>=1.23" "$@"
+  "$venv/bin/python" -m pip install --quiet --no-warn-conflicts "numpy==$major.*" "numpy>=1.23" "$@"
 }
 
 make_environment() {
