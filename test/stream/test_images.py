@@ -87,6 +87,7 @@ def test_compressed_images_are_decoded(extension):
         ({"step": 10}, "holds no picture"),
         ({"width": 0}, "holds no picture"),
         ({"encoding": "32FC1", "width": 4}, "depth"),
+        ({"encoding": "yuyv", "width": 5}, "even width"),
         ({"encoding": "nv12", "width": 5, "height": 3}, "OpenCV"),
         ({"format": "jpeg"}, "JPEG or PNG"),
         ({"format": "jpeg", "data": b""}, "OpenCV"),

@@ -89,6 +89,8 @@ def _decompressed(message: Any) -> np.ndarray:
 def _converted(message: Any, values: np.ndarray) -> np.ndarray:
     if values.dtype == np.float32:
         raise ValueError("32FC1 is depth, not a picture")
+    if values.shape[2] == 2 and message.width % 2:  # OpenCV would write past the end of its result
+        raise ValueError(f"YUV 4:2:2 needs an even width, not {message.width}")
     if values.dtype == np.uint16:
         values = cv2.convertScaleAbs(values, alpha=255 / 65535)
     code = ENCODINGS[message.encoding].to_bgr
