@@ -9,7 +9,7 @@ SINK_WEIGHT = 0.5
 
 # A node's columns. The flag's column of the linear embedding is the learned source or sink.
 VIRTUAL = 0
-COORDINATES = 1  # x1 y1 x2 y2 over the image's size
+COORDINATES = 1  # x1 y1 x2 y2, from -1 to 1 across the view
 VISUAL = 5
 VISUAL_WIDTH = 32
 RELATIVE = VISUAL + VISUAL_WIDTH  # cues that do not depend on where in the image an object is

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graphs import COORDINATES, RELATIVE, VIRTUAL, VISUAL
 
+COORDINATE_GAIN = 8.0  # neighbours differ by hundredths of the view, which a fresh embedding would barely see
 SCORE_LIMIT = 30.0  # bounded scores let a softmax skip the pass that finds each maximum
 
 
@@ -18,7 +19,7 @@ class NodeEmbedding(nn.Linear):
         super().__init__(columns, config.width)
         read = torch.zeros(columns)
         read[VIRTUAL] = 1
-        read[COORDINATES:VISUAL] = not config.relative_inputs
+        read[COORDINATES:VISUAL] = 0 if config.relative_inputs else COORDINATE_GAIN
         read[VISUAL:RELATIVE] = config.visual_nodes
         read[RELATIVE:] = config.relative_inputs
         self.register_buffer("read", read, persistent=False)

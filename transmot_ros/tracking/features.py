@@ -46,7 +46,7 @@ def _put_coordinates(row: np.ndarray, box: Box, scene: Record) -> None:
     width, height = scene.bounds[2], scene.bounds[3]
     for side in range(4):
         extent = height if side % 2 else width
-        row[COORDINATES + side] = min(max(box[side] / extent, -1.0), 2.0) if extent > 0 else 0.0
+        row[COORDINATES + side] = min(max(2 * box[side] / extent - 1, -3.0), 3.0) if extent > 0 else 0.0
 
 
 @kernel

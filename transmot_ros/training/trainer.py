@@ -78,8 +78,10 @@ class Trainer:
 
     def _gather(self, rng: np.random.Generator, advance: Callable[[float], None]) -> list[Sample]:
         samples: list[Sample] = []
+        # The paper's inputs take long to learn from, and a network that matches nothing piles up tracklets.
+        ready = self._plan.config.relative_inputs or self._plan.start or self.rounds_done >= self._plan.rounds * 0.75
         while len(samples) < self._plan.samples:
-            fresh = run_clip(self._curriculum.draw(rng), self._plan.config, self._engine, rng)
+            fresh = run_clip(self._curriculum.draw(rng), self._plan.config, self._engine if ready else None, rng)
             fresh = fresh[: self._plan.samples - len(samples)]
             samples += fresh
             advance(len(fresh) / self._plan.samples / 2)
