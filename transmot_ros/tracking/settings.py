@@ -23,19 +23,19 @@ class Settings(Declared):
 
     tau_M: float = setting(0.9, "Stage 1 takes a pair above this IoU. Higher sends more to the network.", limits=UNIT)
     K_r: int = setting(3, "Stage 1 takes only tracks matched in each of this many last frames.", limits=(1, 1000))
-    rival_margin: float = setting(0.3, "Stage 1 leaves a pair whose rival comes this close in IoU.", limits=UNIT)
+    rival_margin: float = setting(0.5, "Stage 1 leaves a pair whose rival comes this close in IoU.", limits=UNIT)
     min_score: float = setting(
-        0.1, "Detections that stage 1 leaves are removed below this share of the top score seen.", limits=UNIT
+        0.15, "Detections that stage 1 leaves are removed below this share of the top score seen.", limits=UNIT
     )
 
     association: str = setting(
         "transmot", "What scores pairs in stage 2; `iou` is a baseline.", choices=("transmot", "iou")
     )
-    match_threshold: float = setting(0.35, "Stage 2 takes a pair above this score.", limits=UNIT)
+    match_threshold: float = setting(0.4, "Stage 2 takes a pair above this score.", limits=UNIT)
     horizon: float = setting(3.0, "Seconds unseen after which a track passes from stage 2 to 3.", limits=(0.0, 60.0))
 
     occlusion_threshold: float = setting(
-        0.3, "Stage 3 takes a pair whose feature distance plus D_top is below this.", limits=(0.0, 10.0)
+        0.2, "Stage 3 takes a pair whose feature distance plus D_top is below this.", limits=(0.0, 10.0)
     )
     look_threshold: float = setting(
         0.15, "Stage 3 recognises a lost track anywhere below this feature distance; 0 for never.", limits=(0.0, 2.0)
@@ -45,7 +45,7 @@ class Settings(Declared):
     )
 
     birth_threshold: float = setting(0.6, "The network's belief in an object at which it gets an id.", limits=UNIT)
-    report_threshold: float = setting(0.4, "The belief in a track's box at which it is reported.", limits=UNIT)
+    report_threshold: float = setting(0.42, "The belief in a track's box at which it is reported.", limits=UNIT)
     max_coast: float = setting(1.0, "Most seconds that a missed track is still reported.", limits=(0.0, 60.0))
     max_occlusion: float = setting(30.0, "Seconds after which an unseen track is removed (K_p).", limits=(0.0, 3600.0))
 
