@@ -144,5 +144,7 @@ def test_wild_input_gives_finite_boxes_and_distinct_ids(seed):
 
 
 def test_a_pause_longer_than_max_occlusion_ends_every_track():
-    assert settled(max_occlusion=2).update(PAIR + 9, [0.9, 0.9], stamp=2.5).ids.tolist() == [3, 4]
+    tracker = settled(max_occlusion=2)
+    tracker.update(PAIR + 9, [0.9, 0.9], stamp=2.5)
+    assert tracker.update(PAIR + 9, [0.9, 0.9], stamp=2.53).ids.tolist() == [3, 4]
     assert settled(max_occlusion=0).update(PAIR + 10, [0.9, 0.9], stamp=0.4).ids.tolist() == [1, 2]

@@ -1,0 +1,41 @@
+"""HOTA must not fall by a point. When a change raises it, raise the figure."""
+
+from pathlib import Path
+
+import pytest
+
+from transmot_ros import Tracker
+from transmot_ros.formats.motchallenge import find_sequences, read_sequence
+from transmot_ros.formats.results import track_sequence
+from transmot_ros.formats.scoring import score
+from transmot_ros.training.simulator import KINDS, simulate
+
+VAL = Path(__file__).parents[2] / "shared/data/val"
+
+
+def hota(sequences, **settings):
+    tracker = Tracker(device="cpu", **settings)
+    return score((sequence, track_sequence(tracker, sequence)) for sequence in sequences).hota
+
+
+@pytest.fixture(scope="module")
+def scenes():
+    return [simulate(seed, kind, rate=15) for kind in KINDS for seed in range(4)]
+
+
+@pytest.mark.parametrize(("weights", "figure"), [("default", 66.2), ("simulated", 67.9)])
+def test_on_generated_scenes(scenes, weights, figure):
+    assert hota(scenes, weights=weights) > figure - 1
+
+
+def test_the_network_does_the_work(scenes):
+    assert hota(scenes) > hota(scenes, association="iou") + 4
+
+
+@pytest.mark.skipif(not VAL.is_dir(), reason="needs the validation suites in ../shared/data/val")
+@pytest.mark.parametrize(
+    ("suite", "figure"),
+    [("mot17", 70.8), ("mot17-5hz", 70.3), ("mot17-frcnn", 54.6), ("dancetrack", 64.3), ("kitti", 83.1)],
+)
+def test_on_real_sequences(suite, figure):
+    assert hota(map(read_sequence, find_sequences(VAL / suite))) > figure - 1
