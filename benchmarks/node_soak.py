@@ -7,6 +7,7 @@ import sys
 import time
 from array import array
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -19,6 +20,7 @@ from visualization_msgs.msg import MarkerArray
 from benchmarks.node_load import RATE, TimedRig, crowd, crowd_message, milliseconds
 from transmot_ros.node.bridge import image_message
 from transmot_ros.node.client import Client
+from transmot_ros.node.main import keep_freed_memory
 from transmot_ros.node.settings import NodeSettings
 from transmot_ros.node.testing import START, header_at, use_loopback
 from transmot_ros.stream.detections import Detections, read_ids, write_detections
@@ -27,6 +29,7 @@ from transmot_ros.stream.images import ENCODINGS
 from transmot_ros.stream.pipeline import Pipeline
 
 PROFILE = Path(__file__).parents[1] / "config/fastdds_large_images.xml"
+WITH_PROFILE = dict.fromkeys(("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"), str(PROFILE))
 ODD_NUMBERS = [np.nan, np.inf, -np.inf, 0.0, -1.0, 1e-300, 1e-9, 1e9, 1e29, -1e29, 3e38, 1e300]
 
 
@@ -186,14 +189,12 @@ def numbers(state):
     return [*state.center, *state.size, *state.velocity, state.age, state.unseen, *vectors[0], *vectors[1]]
 
 
-def publish_with_profile():
-    """As the docs advise for a camera. A process reads its profile once, so the nodes need not inherit it."""
-    names = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+def publish_like_a_camera():
+    """With the profile that the docs advise. A process reads it once, so the nodes need not inherit it."""
     use_loopback()
-    os.environ.update(dict.fromkeys(names, str(PROFILE)))
-    Client("profile", "", timeout=0).close()
-    for name in names:
-        del os.environ[name]
+    keep_freed_memory()
+    with patch.dict(os.environ, WITH_PROFILE):
+        Client("profile", "", timeout=0).close()
 
 
 def main():
@@ -202,12 +203,13 @@ def main():
     parser.add_argument("--only", nargs="+", choices=trials, default=list(trials))
     parser.add_argument("--share", type=float, default=1.0, help="of each trial's full length")
     options = parser.parse_args()
-    publish_with_profile()
+    publish_like_a_camera()
 
     print("| Trial | Result | Figures |\n|---|---|---|")
     failed = False
     for name in options.only:
-        with contextlib.closing(TimedRig()) as rig:
+        environment = WITH_PROFILE if name == "hostile" else {}  # only there does the node publish large images
+        with patch.dict(os.environ, environment), contextlib.closing(TimedRig()) as rig:
             passed, figures = trials[name](rig, options.share)
         print(f"| {name} | {'pass' if passed else 'FAIL'} | {figures} |", flush=True)
         failed |= not passed

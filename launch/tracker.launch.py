@@ -24,8 +24,6 @@ PARAMETERS = {
     "target_frame": "The fixed tf frame for 3D positions, such as odom.",
     "use_sim_time": "true to follow /clock.",
 }
-# Otherwise glibc returns each large image's memory to the kernel, and faults it in again for the next.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20)}
 
 
 def generate_launch_description():
@@ -62,7 +60,6 @@ def actions(context):
         namespace=namespace,
         parameters=[params_file, overrides],
         remappings=[(name, arguments[name]) for name in TOPICS],
-        additional_env=KEEP_FREED_MEMORY,
         output="screen",
         on_exit=Shutdown(),
     )

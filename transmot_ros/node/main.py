@@ -1,9 +1,20 @@
 """The node's process, from start to Ctrl-C."""
 
+import ctypes
 import gc
 import signal
 import sys
 import traceback
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+
+
+def keep_freed_memory() -> None:
+    """Otherwise glibc returns each large image's memory to the kernel, and faults it in again for the next."""
+    if sys.platform == "linux":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
 
 
 def main() -> None:
@@ -25,6 +36,7 @@ def main() -> None:
         sys.exit(1)
     executor = SingleThreadedExecutor()
     executor.add_node(node)
+    keep_freed_memory()
     gc.collect()
     gc.freeze()  # a full collection over every imported module would stall a frame for tens of milliseconds
     signal.signal(signal.SIGINT, lambda *_: None)  # rclpy's handler ends the loop, and then calls this one
