@@ -60,11 +60,14 @@ class TimedRig(Rig):
         self.spin_until(lambda: False, moment - time.perf_counter())
 
     def paced(self, count, period):
-        """The numbers up to `count`, each at its time."""
-        start = time.perf_counter()
+        """The numbers up to `count`, a period apart. Like a camera, it never bursts after a stall of its own."""
+        moment = time.perf_counter()
         for number in range(count):
-            self.rest_until(start + number * period)
+            self.rest_until(moment)
             yield number
+            moment += period
+            if moment < time.perf_counter() - period:
+                moment = time.perf_counter() + period
 
     def megabytes(self):
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6

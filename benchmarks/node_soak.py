@@ -53,21 +53,24 @@ def camera(rig, share):
     reports = rig.listen(DiagnosticArray, "/diagnostics")
     blocks = np.random.default_rng(0).integers(256, size=(54, 96, 3), dtype=np.uint8)
     picture = serialize_message(header_at(0).put_on(image_message(blocks.repeat(20, axis=0).repeat(20, axis=1))))
+    start = time.perf_counter()
     for frame in rig.paced(frames, 1 / RATE):
         images.publish(restamped(picture, frame))
         rig.send(crowd_message(frame, 50))
+    rate = frames / (time.perf_counter() - start)
     rig.rest_until(time.perf_counter() + 2.5)
     counts = {pair.key: pair.value for pair in reports[-1].status[0].values}
     median, p99 = milliseconds(rig.latencies)
     return len(rig.latencies) == frames, (
-        f"{len(rig.latencies)} of {frames} answered; {counts['lost images']} images lost and {counts['late images']} "
-        f"late; median {median:.1f} ms, p99 {p99:.1f}"
+        f"{len(rig.latencies)} of {frames} answered at {rate:.1f} Hz; {counts['lost images']} images lost and "
+        f"{counts['late images']} late; median {median:.1f} ms, p99 {p99:.1f}"
     )
 
 
 def overload(rig, share):
     """Three times what the node can track: latency under three frames' work, and back to normal at once."""
-    calm, flood, objects = 100, max(round(3000 * share), 150), 2000
+    calm, flood, objects = 100, max(round(3000 * share), 300), 500
+    rig.set(tau_M=1.0)  # all goes to the network, so that a round trip is mostly work and little transport
     boxes = crowd_message(0, objects)  # one frame for all, since the sender must outrun the node
     for frame in range(calm):
         rig.exchange(restamped(boxes, frame))
