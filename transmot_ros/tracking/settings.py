@@ -25,7 +25,7 @@ class Settings(Declared):
     K_r: int = setting(3, "Stage 1 takes only tracks matched in each of this many last frames.", limits=(1, 1000))
     rival_margin: float = setting(0.5, "Stage 1 leaves a pair whose rival comes this close in IoU.", limits=UNIT)
     min_score: float = setting(
-        0.15, "Detections that stage 1 leaves are removed below this share of the top score seen.", limits=UNIT
+        0.25, "Detections that stage 1 leaves are removed below this share of the top score seen.", limits=UNIT
     )
 
     association: str = setting(
