@@ -51,7 +51,10 @@ class TransMOTStage:
         if self.engine is None or settings.association == "iou":
             return _plain_verdict(graphs)
         verdict = Verdict(*self.engine(*graphs))
-        return _plain_verdict(graphs)._replace(match=verdict.match) if self.config.paper_objective else verdict
+        if not self.config.paper_objective:
+            return verdict
+        # The default score is the root of a product of two shares. A root here lets one threshold suit both.
+        return _plain_verdict(graphs)._replace(match=np.sqrt(verdict.match))
 
 
 def _plain_verdict(graphs: Graphs) -> Verdict:
