@@ -21,12 +21,14 @@ def main() -> None:
     """Run the node until it is interrupted, or say why it cannot start."""
     # Loading takes seconds and leaves nothing to clean up, so until it is done Ctrl-C simply ends the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    import cv2
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions, install_signal_handlers
 
     from transmot_ros.node.tracker_node import NAME, TrackerNode
 
+    cv2.setNumThreads(1)  # its calls here are short, and waiting for a core that the detector has costs milliseconds
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = TrackerNode()

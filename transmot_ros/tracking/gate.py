@@ -13,8 +13,8 @@ from transmot_ros.tracking.tracklets import unseen
 NEAREST = 5
 FIRST_REACH = 5.0  # box sizes, while the velocity is unknown
 MOST_REACH = 3.0
-ON_TARGET = 0.7  # IoU with the nearest candidate, above which those that barely touch the box are no rivals
-BARELY = 0.1
+ON_TARGET = 0.7  # IoU of a pair so likely that,
+NO_RIVAL = 0.35  # below this IoU, another pair with either of its ends is not asked about
 MOST_STRETCH = 3.5
 MOST_STRETCH_ACROSS_CLASSES = 1.6  # a car may flicker into a truck, but not into a person
 
@@ -36,17 +36,22 @@ def gate(tracklets: np.ndarray, candidates: np.ndarray, scene: Record, horizon: 
         if is_open(candidate):
             enter(offered, row, candidate.box, 0.0)
 
-    pairs, count = neighbours(waiting, offered, NEAREST), 0
-    on_target = NOBODY
-    for row, candidate_row in pairs:
+    pairs = neighbours(waiting, offered, NEAREST)
+    overlaps = np.empty(len(pairs))
+    has_target, is_target = np.zeros(len(tracklets), np.bool_), np.zeros(len(candidates), np.bool_)
+    for pair, (row, candidate_row) in enumerate(pairs):
+        tracklet = tracklets[row]
+        overlaps[pair] = iou(tracklet.box, candidates[candidate_row].box)
+        if overlaps[pair] > ON_TARGET and tracklet.streak and not tracklet.unlike:
+            has_target[row] = True
+            is_target[candidate_row] |= tracklet.id != 0 and tracklet.streak > 2
+
+    count = 0
+    for pair, (row, candidate_row) in enumerate(pairs):
         tracklet, candidate = tracklets[row], candidates[candidate_row]
-        overlap = iou(tracklet.box, candidate.box)
-        if overlap > ON_TARGET and tracklet.streak and not tracklet.unlike:
-            on_target = row
-        if overlap < BARELY and on_target == row:
-            continue
+        outclassed = has_target[row] or (is_target[candidate_row] and not tracklet.unlike)
         most = MOST_STRETCH if candidate.label == tracklet.labels[0] else MOST_STRETCH_ACROSS_CLASSES
-        if stretch(tracklet.box, candidate.box) < most:
+        if stretch(tracklet.box, candidate.box) < most and not (outclassed and overlaps[pair] < NO_RIVAL):
             pairs[count, 0], pairs[count, 1] = row, candidate_row
             count += 1
     return pairs[:count]

@@ -19,7 +19,7 @@ class Settings(Declared):
     max_detections: int = setting(10_000, "A frame with more boxes than this is refused.", limits=(1, 1_000_000))
 
     camera_motion: bool = setting(True, "Move tracks with the camera, judged from the image or else from the boxes.")
-    max_crops: int = setting(10, "Most boxes whose appearance is computed in a frame; 0 for none.", limits=(0, 10_000))
+    max_crops: int = setting(6, "Most boxes whose appearance is computed in a frame; 0 for none.", limits=(0, 10_000))
 
     tau_M: float = setting(0.9, "Stage 1 takes a pair above this IoU. Higher sends more to the network.", limits=UNIT)
     K_r: int = setting(3, "Stage 1 takes only tracks matched in each of this many last frames.", limits=(1, 1000))

@@ -15,6 +15,8 @@ MIN_CORNER = 2.0  # mean squared difference of grey levels, in the patch's weake
 MIN_INLIERS = 10
 MIN_AGREEMENT = 0.4  # share of the points that the motion must explain
 MAX_ZOOM = 1.25
+STILL_SHIFT = 0.15  # a corner that changed less than such a shift would change it has stood still
+STILL_SHARE = 0.6  # of the corners, for the camera to count as still, which spares the flow
 
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
@@ -59,6 +61,8 @@ def _fit(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> np.nd
     """The motion that brought `points` to where they are. They are followed backwards: only today's boxes are known."""
     if len(points) < MIN_INLIERS:
         return None
+    if _share_unmoved(previous, current, points) > STILL_SHARE:
+        return np.eye(2, 3)
     origins, found, _ = cv2.calcOpticalFlowPyrLK(
         current, previous, points, points.copy(), winSize=(WINDOW, WINDOW), maxLevel=LEVELS, criteria=_STOP
     )
@@ -108,3 +112,19 @@ def _corners(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:
                         best, points[count, 0], points[count, 1] = strength, x, y
             count += best > MIN_CORNER
     return points[:count].copy()
+
+
+@kernel
+def _share_unmoved(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> float:
+    """The share of corners whose patch changed too little, for its gradients, to have shifted by `STILL_SHIFT`."""
+    unmoved = 0
+    for point in points:
+        x, y = int(point[0]), int(point[1])
+        change = contrast = 0.0
+        for row in range(y - 2, y + 3):
+            for column in range(x - 2, x + 3):
+                level = np.float64(current[row, column])
+                change += (level - previous[row, column]) ** 2
+                contrast += ((level - current[row + 1, column]) ** 2 + (level - current[row, column + 1]) ** 2) / 2
+        unmoved += change < STILL_SHIFT**2 * contrast
+    return unmoved / len(points)
