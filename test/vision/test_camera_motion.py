@@ -82,3 +82,10 @@ def test_the_caller_may_reuse_its_buffer():
     motion.estimate(image, NO_BOXES)
     image[:] = moved(image, shift(4, 0))
     assert motion.estimate(image, NO_BOXES)[0, 2] == pytest.approx(4, abs=0.3)
+
+
+def test_a_still_camera_gives_exactly_no_motion_and_a_slight_pan_is_still_seen():
+    image = texture()
+    noisy = cv2.add(image, np.random.default_rng(1).integers(0, 3, image.shape, np.uint8))
+    assert between(image, noisy).tolist() == shift(0, 0).tolist()
+    assert between(image, moved(image, shift(3, 0)))[0] @ [640, 360, 1] == pytest.approx(643, abs=0.7)
