@@ -112,5 +112,6 @@ def _as_probabilities(scores: np.ndarray) -> np.ndarray:
 
 def _write(path: Path, frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray, rest: list, rest_format: str) -> None:
     rows = np.column_stack([frames + 1, ids, boxes[:, :2], boxes[:, 2:] - boxes[:, :2], *rest])
+    rows = rows.round(8) + 0.0  # so that a box that went through a message's centre and size is not written as -0.00
     with atomic(path) as draft:
         np.savetxt(draft, rows, fmt="%d,%d,%.2f,%.2f,%.2f,%.2f," + rest_format)
