@@ -11,7 +11,7 @@ from transmot_ros.msg import TrackArray
 from transmot_ros.node.bridge import image_message
 from transmot_ros.node.markers import markers
 from transmot_ros.node.states import state_rows, write_states
-from transmot_ros.node.topics import Output
+from transmot_ros.node.topics import FRAME_DEPTH, Output
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.vision.drawing import Painter, blank_canvas
@@ -23,9 +23,9 @@ class Outputs:
     """The publishers."""
 
     def __init__(self, node: Node, pipeline: Pipeline) -> None:
-        self.tracks = Output(node, Detection2DArray, "tracks")
+        self.tracks = Output(node, Detection2DArray, "tracks", depth=FRAME_DEPTH)
         self.predicted = Output(node, Detection2DArray, "~/predicted")
-        self._states = Output(node, TrackArray, "~/states")
+        self._states = Output(node, TrackArray, "~/states", depth=FRAME_DEPTH)
         self._markers = Output(node, MarkerArray, "~/markers", depth=1)
         self._debug_image = Output(node, Image, "~/debug_image", depth=1)
         self._pipeline = pipeline

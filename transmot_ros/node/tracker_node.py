@@ -14,7 +14,7 @@ from transmot_ros.node.bridge import bridged_samples
 from transmot_ros.node.diagnostics import Diagnostics
 from transmot_ros.node.outputs import Outputs
 from transmot_ros.node.settings import NodeSettings
-from transmot_ros.node.topics import Input
+from transmot_ros.node.topics import FRAME_DEPTH, Input
 from transmot_ros.node.watchdog import Watchdog
 from transmot_ros.stream.backlog import Backlog, Patience, Waiting
 from transmot_ros.stream.header import Header
@@ -40,7 +40,7 @@ class TrackerNode(LifecycleNode):
 
         compressed = self._settings.image_transport == "compressed"
         image_topic = self.resolve_topic_name("image") + "/compressed" if compressed else "image"
-        self._detections = Input(self, Detection2DArray, "detections", self._on_detections, depth=256, raw=True)
+        self._detections = Input(self, Detection2DArray, "detections", self._on_detections, depth=FRAME_DEPTH, raw=True)
         self._images = Input(self, CompressedImage if compressed else Image, image_topic, self._on_image, depth=16)
         self._depths = Input(self, Image, "depth", self._on_depth, depth=16)
         camera_info = Input(self, CameraInfo, "camera_info", pipeline.space.calibrate, depth=1)
