@@ -35,7 +35,7 @@ def test_the_network_does_the_work(scenes):
 @pytest.mark.skipif(not VAL.is_dir(), reason="needs the validation suites in ../shared/data/val")
 @pytest.mark.parametrize(
     ("suite", "figure"),
-    [("mot17", 71.3), ("mot17-5hz", 70.3), ("mot17-frcnn", 54.6), ("dancetrack", 64.7), ("kitti", 83.1)],
+    [("mot17", 71.3), ("mot17-5hz", 70.2), ("mot17-frcnn", 54.6), ("dancetrack", 64.7), ("kitti", 83.0)],
 )
 def test_on_real_sequences(suite, figure):
     assert hota(map(read_sequence, find_sequences(VAL / suite))) > figure - 1

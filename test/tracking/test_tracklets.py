@@ -9,10 +9,10 @@ from transmot_ros.tracking.sight import Sight
 
 
 def two_overlapping(preset, rate, second_from=0, second_until=None):
-    """The cascade and its last graphs, after four seconds of two boxes whose IoU is 1/7."""
+    """The cascade and its last graphs, after four seconds of two boxes whose IoU is 0.6."""
     cascade, seen = Cascade(PRESETS[preset], None), []
     cascade.transmot.observer = lambda *shown: seen.append(shown[-1])
-    boxes = np.array([[0, 0, 40, 100], [30, 0, 70, 100]], np.float32)
+    boxes = np.array([[0, 0, 40, 100], [10, 0, 50, 100]], np.float32)
     frames = range(4 * rate)
     for frame in frames:
         count = 1 + (frame in frames[second_from:second_until])
@@ -38,7 +38,7 @@ def test_states_are_joined_by_their_iou_only_within_one_moment():
     graphs = two_overlapping("paper", 10)[1]
     between = graphs.state_senders != graphs.state_receivers
     assert sorted(abs(graphs.state_senders - graphs.state_receivers)[between]) == [T] * 2 * T
-    np.testing.assert_allclose(graphs.state_weights[between], 1 / 7, rtol=1e-5)
+    np.testing.assert_allclose(graphs.state_weights[between], 0.6, rtol=1e-5)
 
     graphs = two_overlapping("paper", 10, second_until=-8)[1]
     assert len(graphs.observed) == 3, "the lost tracklet is still in the graph"
