@@ -194,7 +194,7 @@ class Pipeline:
         if wanted:
             self.warn(
                 f"Boxes arrive, but none starts a track; the best score is {detections.scores.max():.2f}. "
-                "Check the boxes' sizes, or lower birth_threshold and report_threshold."
+                "Check the boxes' sizes, or lower min_score, birth_threshold and report_threshold."
             )
         else:
             seen = ", ".join(repr(name) for name in np.unique(detections.classes)[:10].tolist())
