@@ -7,10 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 
-from transmot_ros.formats.output import atomic
 from transmot_ros.model.config import KIND, ModelConfig
 from transmot_ros.model.engine import Engine, open_engine
 from transmot_ros.model.loss import default_loss, paper_loss
@@ -18,6 +15,7 @@ from transmot_ros.model.network import TransMOT, example_graphs
 from transmot_ros.runtime.export import save_weights
 from transmot_ros.runtime.torch_engine import load_into
 from transmot_ros.runtime.weights import Weights, open_weights
+from transmot_ros.training.checkpoint import Checkpoint
 from transmot_ros.training.curriculum import Curriculum
 from transmot_ros.training.optimiser import Optimiser
 from transmot_ros.training.samples import Sample, collate, run_clip
@@ -49,14 +47,15 @@ class Trainer:
     def __init__(self, plan: Plan, out: Path, licence: str, device: str) -> None:
         self._plan, self._device = plan, device
         self._weights = Weights(out, asdict(plan.config), licence)
-        self._checkpoint = out.with_suffix(".checkpoint")
         torch.manual_seed(plan.seed)
         self._network = TransMOT(plan.config).to(device)
         self._optimiser = Optimiser(self._network)
+        self._checkpoint = Checkpoint(out, json.dumps(asdict(plan)), self._network, self._optimiser.parts)
         self._engine: Engine | None = None
         self.rounds_done = 0
-        if self._checkpoint.exists():
-            self._resume()
+        if self._checkpoint.path.exists():
+            self.rounds_done = self._checkpoint.restore()
+            self._export()
         elif out.exists():
             raise FileExistsError(f"{out} exists: remove it, or name another file")
         elif plan.start:
@@ -72,9 +71,10 @@ class Trainer:
             samples = self._gather(rng, advance)
             loss = self._learn(samples, rng, advance)
             self.rounds_done += 1
-            self._save()
+            self._checkpoint.keep(self.rounds_done)
+            self._export()
             yield loss
-        self._checkpoint.unlink()
+        self._checkpoint.path.unlink()
 
     def _gather(self, rng: np.random.Generator, advance: Callable[[float], None]) -> list[Sample]:
         samples: list[Sample] = []
@@ -101,24 +101,6 @@ class Trainer:
             advance(1 / len(batches) / 2)
         return float(np.mean(losses))
 
-    def _save(self) -> None:
-        tensors = self._network.state_dict() | self._optimiser.tensors()
-        header = {"plan": json.dumps(asdict(self._plan)), "rounds_done": str(self.rounds_done)}
-        with atomic(self._checkpoint) as draft:
-            save_file(tensors, draft, header)
-        self._export()
-
     def _export(self) -> None:
         save_weights(self._network, self._weights, KIND, example_graphs())
         self._engine = open_engine(self._weights, self._device)
-
-    def _resume(self) -> None:
-        with safe_open(self._checkpoint, "pt") as file:
-            header = file.metadata()
-        if header["plan"] != json.dumps(asdict(self._plan)):
-            raise ValueError(f"{self._checkpoint} is from a run with other options: repeat those, or remove it")
-        tensors = load_file(self._checkpoint)
-        self._network.load_state_dict({name: tensors.pop(name) for name in self._network.state_dict()})
-        self._optimiser.load(tensors)
-        self.rounds_done = int(header["rounds_done"])
-        self._export()
