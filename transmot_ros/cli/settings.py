@@ -9,11 +9,9 @@ import yaml
 
 from transmot_ros.cli.console import warn
 from transmot_ros.declaration import Declared, Setting
-from transmot_ros.node.settings import NodeSettings
+from transmot_ros.node.settings import NODE_NAME, NodeSettings
 from transmot_ros.stream.settings import StreamSettings
 from transmot_ros.tracking.settings import Settings
-
-NODE_NAME = "transmot_tracker"
 
 SetOption = Annotated[
     list[str] | None,

@@ -10,8 +10,8 @@ from rosbags.rosbag2 import Reader, ReaderError, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from transmot_ros import stream
 from transmot_ros.formats.output import atomic
+from transmot_ros.stream import VISION_MSGS
 
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 IMAGE = "sensor_msgs/msg/Image"
@@ -29,7 +29,7 @@ class Topic:
 def typestore() -> Typestore:
     """Definitions of ROS 2's core messages and of `vision_msgs/Detection2DArray`."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for path in (Path(stream.__file__).parent / "vision_msgs").glob("*.msg"):
+    for path in VISION_MSGS.glob("*.msg"):
         store.register(get_types_from_msg(path.read_text(encoding="utf-8"), f"vision_msgs/msg/{path.stem}"))
     return store
 

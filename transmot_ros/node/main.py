@@ -26,14 +26,15 @@ def main() -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions, install_signal_handlers
 
-    from transmot_ros.node.tracker_node import NAME, TrackerNode
+    from transmot_ros.node.settings import NODE_NAME
+    from transmot_ros.node.tracker_node import TrackerNode
 
     cv2.setNumThreads(1)  # its calls here are short, and waiting for a core that the detector has costs milliseconds
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = TrackerNode()
     except (ValueError, OSError, RuntimeError, ImportError) as error:
-        rclpy.logging.get_logger(NAME).fatal(f"Cannot start: {error}")
+        rclpy.logging.get_logger(NODE_NAME).fatal(f"Cannot start: {error}")
         rclpy.shutdown()
         sys.exit(1)
     executor = SingleThreadedExecutor()

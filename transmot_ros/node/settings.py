@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from transmot_ros.declaration import Declared, setting
 
+NODE_NAME = "transmot_tracker"
+
 
 @dataclass(frozen=True)
 class NodeSettings(Declared):

@@ -17,10 +17,10 @@ from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
 from transmot_ros.node.client import Client
+from transmot_ros.node.settings import NODE_NAME
 from transmot_ros.stream.detections import Detections, write_detections
 from transmot_ros.stream.header import SECOND, Header
 
-NODE = "transmot_tracker"
 START = 1_700_000_000 * SECOND
 FIRST_START = 600.0  # seconds: it compiles the kernels
 
@@ -81,7 +81,7 @@ class Rig(Client):
 
     def state(self) -> str:
         """The lifecycle state. Once this has returned, the node knows of every earlier `listen`."""
-        name = f"{NODE}/get_state"
+        name = f"{NODE_NAME}/get_state"
         if name in self._services:  # only a new client is discovered after those subscriptions
             self.node.destroy_client(self._services.pop(name))
         return self.call(GetState, name).current_state.label
@@ -89,7 +89,9 @@ class Rig(Client):
     def set(self, **values: Any) -> SetParametersResult:
         """Set parameters in one atomic request."""
         parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
-        return self.call(SetParametersAtomically, f"{NODE}/set_parameters_atomically", parameters=parameters).result
+        return self.call(
+            SetParametersAtomically, f"{NODE_NAME}/set_parameters_atomically", parameters=parameters
+        ).result
 
     def interrupt(self) -> int:
         """Press Ctrl-C, and return the exit status."""

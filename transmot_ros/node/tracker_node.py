@@ -13,7 +13,7 @@ from transmot_ros.node import parameters
 from transmot_ros.node.bridge import bridged_samples
 from transmot_ros.node.diagnostics import Diagnostics
 from transmot_ros.node.outputs import Outputs
-from transmot_ros.node.settings import NodeSettings
+from transmot_ros.node.settings import NODE_NAME, NodeSettings
 from transmot_ros.node.topics import FRAME_DEPTH, Input
 from transmot_ros.node.watchdog import Watchdog
 from transmot_ros.stream.backlog import Backlog, Patience, Waiting
@@ -22,7 +22,6 @@ from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.stream.settings import split
 from transmot_ros.stream.space import Target
 
-NAME = "transmot_tracker"
 POLL = 0.0005  # seconds between looks for a late image
 
 
@@ -30,7 +29,7 @@ class TrackerNode(LifecycleNode):
     """Subscribes only while it is active. Bad settings or weights raise an error here, before it has any state."""
 
     def __init__(self) -> None:
-        super().__init__(NAME)
+        super().__init__(NODE_NAME)
         declarations = NodeSettings.declarations() | Pipeline.declarations()
         own, pipelines = split(parameters.declare(self, declarations), NodeSettings)
         self._settings = NodeSettings().changed(own)
