@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,17 @@ from transmot_ros.training.simulator import simulate
 
 
 @pytest.fixture(scope="session")
-def samples():
-    """Graphs that the tracker built among dancers, with their targets."""
-    scene, rng = simulate(3, "dancers", seconds=4, rate=20), np.random.default_rng(0)
-    return run_clip(Clip.of(scene, imagine_looks(Clip.of(scene), rng)), ModelConfig(), None, rng)
+def samples_for():
+    """Graphs that the tracker builds among dancers for some configuration, with their targets."""
+
+    @functools.cache
+    def samples(config):
+        scene, rng = simulate(3, "dancers", seconds=4, rate=20), np.random.default_rng(0)
+        return run_clip(Clip.of(scene, imagine_looks(Clip.of(scene), rng)), config, None, rng)
+
+    return samples
+
+
+@pytest.fixture
+def samples(samples_for):
+    return samples_for(ModelConfig())

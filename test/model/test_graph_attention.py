@@ -24,7 +24,7 @@ def run(layer, nodes, weights):
 def test_edge_lists_give_equation_3_with_missing_edges_masked():
     torch.manual_seed(0)
     layer, nodes, weights = GraphAttention(CONFIG), torch.randn(6, 16), chain_and_loner()
-    laplacian = -weights / weights.sum(1, keepdim=True)
+    laplacian = weights / weights.sum(1, keepdim=True)  # scaled, and up to a sign that the linear layer absorbs
     chebyshev = [nodes, laplacian @ nodes, (2 * laplacian @ laplacian - torch.eye(6)) @ nodes]
     query, key, value = (
         part.view(6, 8, 2).transpose(0, 1)

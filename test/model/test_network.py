@@ -5,7 +5,15 @@ import pytest
 import torch
 
 from transmot_ros.model.config import PRESETS
-from transmot_ros.model.graphs import RELATIVE, SINK_WEIGHT, VIRTUAL, T, assignment_matrix
+from transmot_ros.model.graphs import (
+    CANDIDATE_COLUMNS,
+    RELATIVE,
+    SINK_WEIGHT,
+    STATE_COLUMNS,
+    VIRTUAL,
+    T,
+    assignment_matrix,
+)
 from transmot_ros.model.network import TransMOT
 from transmot_ros.training.samples import collate
 
@@ -16,8 +24,14 @@ def network(request):
     return TransMOT(replace(PRESETS[request.param], width=32)).requires_grad_(False)
 
 
-def test_the_paper_preset_at_full_size_gives_a_distribution_for_each_candidate(samples):
-    config, graphs = PRESETS["paper"], samples[-1].graphs
+@pytest.fixture
+def samples(network, samples_for):
+    return samples_for(network.config)
+
+
+def test_the_paper_preset_at_full_size_gives_a_distribution_for_each_candidate(samples_for):
+    config = PRESETS["paper"]
+    graphs = samples_for(config)[-1].graphs
     assert (config.width, config.heads, T) == (1024, 8, 5)
     with torch.no_grad():
         match = TransMOT(config)(*map(torch.from_numpy, graphs)).match.numpy()
@@ -57,6 +71,6 @@ def test_frames_in_a_batch_do_not_see_each_other(network, samples):
 def test_only_the_default_preset_reads_our_relative_inputs(network, samples):
     graphs = collate(samples[-3:]).graphs
     states, candidates = graphs.states.clone(), graphs.candidates.clone()
-    states[:, RELATIVE:] = candidates[:, RELATIVE:] = 0
+    states[:, RELATIVE:STATE_COLUMNS] = candidates[:, RELATIVE:CANDIDATE_COLUMNS] = 0
     blind = graphs._replace(states=states, candidates=candidates, histories=graphs.histories * 0)
     assert torch.equal(network(*blind).match, network(*graphs).match) != network.config.relative_inputs

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from transmot_ros.model.graphs import PAPER_COLUMNS
+
 KIND = "association"
 
 
@@ -19,6 +21,11 @@ class ModelConfig:
     rival_rounds: int = 2
     paper_objective: bool = False  # eq. 4 alone and the paper's cascade; otherwise presence and trust too
     slot_periods: tuple[float, ...] = (0.0, 0.1, 0.3, 0.9)  # seconds; see `tracklets.remember`
+
+    @property
+    def paper_columns(self) -> int:
+        """How many columns a node has beyond the relative ones."""
+        return PAPER_COLUMNS if self.visual_nodes or not self.relative_inputs else 0
 
 
 PRESETS = {

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graph_attention import GraphAttention
 from transmot_ros.model.graphs import CANDIDATE_COLUMNS, HISTORY_COLUMNS, PAIR_COLUMNS, REAL, Graphs, T
-from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, bounded_exp
+from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, Perceptron, Residual, SlotSoftmax
 from transmot_ros.model.segments import segment_max
 
 
@@ -15,14 +15,13 @@ class PairGeometry(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.to_query = nn.Sequential(
-            nn.Linear(PAIR_COLUMNS + T * HISTORY_COLUMNS, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
-        )
-        self.to_memory = nn.Linear(HISTORY_COLUMNS, width, bias=False)
+        self.to_query = Perceptron(PAIR_COLUMNS + T * HISTORY_COLUMNS, 2 * width, width)
+        self.to_memory = Residual(HISTORY_COLUMNS, width)
 
     def forward(self, queries: Tensor, memory: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor]:
-        geometry = torch.cat([graphs.pairs, graphs.histories.view(-1, T * HISTORY_COLUMNS)], dim=1)
-        return queries + self.to_query(geometry), (memory + self.to_memory(graphs.histories)).relu()
+        geometry = torch.cat([graphs.pairs, graphs.histories], dim=1)
+        histories = graphs.histories.view(-1, HISTORY_COLUMNS)
+        return self.to_query(queries, geometry), self.to_memory.add(memory, histories).relu()
 
 
 class CrossAttention(nn.Module):
@@ -33,13 +32,15 @@ class CrossAttention(nn.Module):
         self.query = nn.Linear(config.width, config.width)
         self.key, self.value = (nn.Linear(config.width, config.width, bias=False) for _ in range(2))
         self.heads = Heads(config)
+        self.softmax = SlotSoftmax(self.heads)
         self.feed_forward = FeedForward(config.width)
 
     def forward(self, queries: Tensor, memory: Tensor, observed: Tensor) -> Tensor:
-        """`queries` is (P, D), `memory` is (P, T, D) and `observed` is (P, T, 1)."""
-        scores = self.heads.scores(self.query(queries)[:, None] * self.key(memory))
-        shares = self.heads.spread(bounded_exp(scores) * observed)
-        return self.feed_forward(queries, (shares * self.value(memory)).sum(dim=1) / shares.sum(dim=1))
+        """`queries` is (P, D), `memory` is (P·T, D) and `observed` is (P, T)."""
+        keys, values = (part(memory).view(-1, T, queries.shape[1]) for part in (self.key, self.value))
+        shares, totals = self.softmax(self.heads.scores(self.query(queries)[:, None] * keys).flatten(1), observed)
+        attended = self.heads.spread(shares.view(-1, T, self.heads.count)) * values
+        return self.feed_forward(queries, attended.sum(dim=1) / totals)
 
 
 class Rivals(nn.Module):
@@ -47,16 +48,16 @@ class Rivals(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.claim = nn.Sequential(nn.Linear(width, width), nn.ReLU())
-        self.weigh = nn.Sequential(nn.Linear(3 * width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+        self.claim = nn.Linear(width, width)
+        self.weigh = Perceptron(3 * width, 2 * width, width)
 
     def forward(self, pairs: Tensor, graphs: Graphs) -> Tensor:
-        claims = self.claim(pairs) * graphs.pairs[:, REAL : REAL + 1]
+        claims = self.claim(pairs).relu() * graphs.pairs[:, REAL : REAL + 1]
         strongest = [
             segment_max(claims, groups, claims.new_zeros(nodes.shape[0], claims.shape[1])).index_select(0, groups)
             for groups, nodes in ((graphs.rows, graphs.candidates), (graphs.columns, graphs.observed))
         ]
-        return pairs + self.weigh(torch.cat([pairs, *strongest], dim=1))
+        return self.weigh(pairs, torch.cat([pairs, *strongest], dim=1))
 
 
 class Decoder(nn.Module):
@@ -72,11 +73,11 @@ class Decoder(nn.Module):
 
     def forward(self, states: Tensor, graphs: Graphs) -> Tensor:
         """Decoded pairs (P, D), from the encoder's states."""
-        nodes = self.embed(graphs.candidates)
+        nodes, width = self.embed(graphs.candidates), states.shape[1]
         if self.spatial:
             nodes = self.spatial(nodes, graphs.candidate_senders, graphs.candidate_receivers, graphs.candidate_weights)
         queries = nodes.index_select(0, graphs.rows)
-        memory = states.view(-1, T, states.shape[1]).index_select(0, graphs.columns)
+        memory = states.view(-1, T, width).index_select(0, graphs.columns).view(-1, width)
         if self.geometry:
             queries, memory = self.geometry(queries, memory, graphs)
         pairs = self.cross(queries, memory, graphs.observed.index_select(0, graphs.columns))

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graph_attention import GraphAttention
 from transmot_ros.model.graphs import STATE_COLUMNS, Graphs, T
-from transmot_ros.model.layers import FeedForward, NodeEmbedding
+from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, SlotSoftmax
 
 
 class TemporalAttention(nn.Module):
@@ -13,18 +13,22 @@ class TemporalAttention(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.shape = (-1, T, config.heads, config.width // config.heads)
         self.query, self.key, self.value = (nn.Linear(config.width, config.width) for _ in range(3))
+        self.heads = Heads(config)
+        self.softmax = SlotSoftmax(self.heads)
         self.feed_forward = FeedForward(config.width)
 
     def forward(self, states: Tensor, observed: Tensor) -> Tensor:
-        """`states` is (tracklets·T, D) and `observed` is (tracklets, T, 1)."""
-        query, key, value = (
-            part(states).view(self.shape).transpose(1, 2) for part in (self.query, self.key, self.value)
+        """`states` is (tracklets·T, D) and `observed` is (tracklets, T)."""
+        width = states.shape[1]
+        # A state has a key and a value for each head, in which the other heads' channels are 0.
+        keys, values = (
+            (part(states)[:, None] * self.heads.members).view(-1, T * self.heads.count, width)
+            for part in (self.key, self.value)
         )
-        scores = query @ key.transpose(2, 3) * self.shape[3] ** -0.5 + observed.log().view(-1, 1, 1, T)
-        attended = scores.softmax(dim=3) @ value
-        return self.feed_forward(states, attended.transpose(1, 2).reshape(-1, states.shape[1]))
+        scores = self.query(states).view(-1, T, width) @ keys.mT * self.heads.scale
+        shares, totals = self.softmax(scores, observed[:, None])
+        return self.feed_forward(states, (shares @ values / totals).view(-1, width))
 
 
 class Encoder(nn.Module):

@@ -37,5 +37,7 @@ def open_torch_engine(weights: Weights, device: str) -> Engine:
     network = TransMOT(ModelConfig(**weights.config))
     load_into(network, weights)
     engine = TorchEngine(network, device)
-    engine(*(tensor.numpy() for tensor in example_graphs()))  # the first call loads the device's libraries
+    engine(
+        *(tensor.numpy() for tensor in example_graphs(network.config))
+    )  # the first call loads the device's libraries
     return engine

@@ -18,17 +18,19 @@ class ChebConv(nn.Module):
 
     def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor) -> Tensor:
         zeros = torch.zeros_like(nodes)
-        degrees = segment_sum(weights, receivers, weights.new_zeros(nodes.shape[0], 1))
-        laplacian = -weights / degrees.index_select(0, receivers)  # scaled to [-1, 1]
+        degrees = segment_sum(weights, receivers, zeros)
         terms = [nodes]
         for hop in range(self.hops):
-            step = segment_sum(laplacian * terms[-1].index_select(0, senders), receivers, zeros)
-            terms.append(2 * step - terms[-2] if hop else step)
+            # The Laplacian, scaled to [-1, 1], is minus this mean. The linear layer absorbs the sign.
+            mean = segment_sum(weights * terms[-1].index_select(0, senders), receivers, zeros) / degrees
+            terms.append(2 * mean - terms[-2] if hop else mean)
         return self.linear(torch.cat(terms, dim=1))
 
 
 class GraphAttention(nn.Module):
     """Attention along edges only: scores are multiplied by the edge's weight, and values come from a convolution."""
+
+    ones: Tensor
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -37,9 +39,11 @@ class GraphAttention(nn.Module):
         self.value = ChebConv(config.width, config.hops)
         self.heads = Heads(config)
         self.feed_forward = FeedForward(config.width)
+        self.register_buffer("ones", torch.ones(1, config.width), persistent=False)
 
     def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor) -> Tensor:
         """`nodes` is (K, D); `senders` and `receivers` are (E,) and `weights` is (E, 1)."""
+        weights = weights @ self.ones  # on every channel, which is quicker than to broadcast at each use
         products = self.query(nodes).index_select(0, receivers) * self.key(nodes).index_select(0, senders)
         shares = self.heads.spread(bounded_exp(self.heads.scores(products * weights)))
         values = self.value(nodes, senders, receivers, weights).index_select(0, senders)

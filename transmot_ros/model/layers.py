@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from transmot_ros.model.config import ModelConfig
-from transmot_ros.model.graphs import COORDINATES, RELATIVE, VIRTUAL, VISUAL
+from transmot_ros.model.graphs import COORDINATES, RELATIVE, VISUAL, T
 
 COORDINATE_GAIN = 8.0  # neighbours differ by hundredths of the view, which a fresh embedding would barely see
 SCORE_LIMIT = 30.0  # bounded scores let a softmax skip the pass that finds each maximum
@@ -16,12 +16,12 @@ class NodeEmbedding(nn.Linear):
     read: Tensor
 
     def __init__(self, columns: int, config: ModelConfig) -> None:
-        super().__init__(columns, config.width)
-        read = torch.zeros(columns)
-        read[VIRTUAL] = 1
-        read[COORDINATES:VISUAL] = 0 if config.relative_inputs else COORDINATE_GAIN
-        read[VISUAL:RELATIVE] = config.visual_nodes
-        read[RELATIVE:] = config.relative_inputs
+        super().__init__(columns + config.paper_columns, config.width)
+        read = torch.ones(self.in_features)
+        read[RELATIVE:columns] = config.relative_inputs
+        if config.paper_columns:
+            read[COORDINATES:VISUAL] = 0 if config.relative_inputs else COORDINATE_GAIN
+            read[VISUAL:] = config.visual_nodes
         self.register_buffer("read", read, persistent=False)
 
     def forward(self, nodes: Tensor) -> Tensor:
@@ -29,15 +29,15 @@ class NodeEmbedding(nn.Linear):
 
 
 class Heads(nn.Module):
-    """Multi-head bookkeeping as products with a constant matrix, so that rows stay flat and nothing is transposed."""
+    """Multi-head bookkeeping as products with constant matrices, which cost less than transposing or broadcasting."""
 
     members: Tensor  # (heads, D): 1 where a channel belongs to a head
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        depth = config.width // config.heads
+        self.count, depth = config.heads, config.width // config.heads
         self.scale = depth**-0.5
-        self.register_buffer("members", torch.eye(config.heads).repeat_interleave(depth, dim=1), persistent=False)
+        self.register_buffer("members", torch.eye(self.count).repeat_interleave(depth, dim=1), persistent=False)
 
     def scores(self, products: Tensor) -> Tensor:
         """Scaled dot products (..., heads), from queries times keys (..., D)."""
@@ -48,9 +48,48 @@ class Heads(nn.Module):
         return weights @ self.members
 
 
+class SlotSoftmax(nn.Module):
+    """Each head's softmax over a tracklet's T slots, of which the empty ones get nothing."""
+
+    slots: Tensor  # (T, T·heads)
+    channels: Tensor  # (T·heads, D)
+
+    def __init__(self, heads: Heads) -> None:
+        super().__init__()
+        self.register_buffer("slots", torch.eye(T).repeat_interleave(heads.count, dim=1), persistent=False)
+        self.register_buffer("channels", heads.members.repeat(T, 1), persistent=False)
+
+    def forward(self, scores: Tensor, observed: Tensor) -> tuple[Tensor, Tensor]:
+        """Numerators for `scores` (..., T·heads) and each channel's denominator (..., D). `observed` is (..., T)."""
+        shares = bounded_exp(scores) * (observed @ self.slots)
+        return shares, shares @ self.channels
+
+
 def bounded_exp(scores: Tensor) -> Tensor:
     """The numerator of a softmax."""
     return scores.clamp(-SCORE_LIMIT, SCORE_LIMIT).exp()
+
+
+class Residual(nn.Linear):
+    """Adds a linear map of some inputs to a base, in one operation. The layer that made the base has the bias."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(inputs, width, bias=False)
+
+    def add(self, base: Tensor, inputs: Tensor) -> Tensor:
+        return torch.addmm(base, inputs, self.weight.T)
+
+
+class Perceptron(nn.Module):
+    """Two layers, whose result is added to a base."""
+
+    def __init__(self, inputs: int, hidden: int, width: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(inputs, hidden)
+        self.output = Residual(hidden, width)
+
+    def forward(self, base: Tensor, inputs: Tensor) -> Tensor:
+        return self.output.add(base, self.hidden(inputs).relu())
 
 
 class FeedForward(nn.Module):
@@ -58,10 +97,10 @@ class FeedForward(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.output = nn.Linear(width, width)
-        self.layers = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
+        self.output = Residual(width, width)
+        self.layers = Perceptron(width, width, width)
         self.norm = nn.LayerNorm(width)
 
     def forward(self, nodes: Tensor, attended: Tensor) -> Tensor:
-        nodes = nodes + self.output(attended)
-        return self.norm(nodes + self.layers(nodes))
+        nodes = self.output.add(nodes, attended)
+        return self.norm(self.layers(nodes, nodes))

@@ -60,7 +60,7 @@ class TransMOT(nn.Module):
         return Verdict(match, said.presence.sigmoid(), said.trust)
 
 
-def example_graphs() -> Graphs:
+def example_graphs(config: ModelConfig) -> Graphs:
     """Tensors of the right shapes for an export to trace. Lengths differ, so that none is taken for another."""
     tracklets, candidates, pairs = 3, 4, 7
 
@@ -68,13 +68,13 @@ def example_graphs() -> Graphs:
         return torch.arange(count), torch.arange(count), torch.ones(count, 1)
 
     return Graphs(
-        torch.zeros(tracklets * T, STATE_COLUMNS),
-        torch.ones(tracklets, T, 1),
+        torch.zeros(tracklets * T, STATE_COLUMNS + config.paper_columns),
+        torch.ones(tracklets, T),
         *edges(tracklets * T - 1),
-        torch.zeros(candidates, CANDIDATE_COLUMNS),
+        torch.zeros(candidates, CANDIDATE_COLUMNS + config.paper_columns),
         *edges(candidates - 2),
         torch.arange(pairs) % candidates,
         torch.arange(pairs) % tracklets,
         torch.zeros(pairs, PAIR_COLUMNS),
-        torch.zeros(pairs, T, HISTORY_COLUMNS),
+        torch.zeros(pairs, T * HISTORY_COLUMNS),
     )

@@ -11,6 +11,7 @@ from typing import Any
 
 import onnx
 import torch
+from onnxscript import opset18
 from safetensors.torch import save
 from torch import nn
 
@@ -45,10 +46,20 @@ def _to_onnx(network: nn.Module, example: tuple[torch.Tensor, ...]) -> onnx.Mode
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program: Any = torch.onnx.export(
-            network, example, dynamic_shapes=shapes.dynamic_shapes(network, example), opset_version=18, verbose=False
+            network,
+            example,
+            dynamic_shapes=shapes.dynamic_shapes(network, example),
+            custom_translation_table={torch.ops.aten.index_select.default: _gather},
+            opset_version=18,
+            verbose=False,
         )
     model = program.model_proto
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of the exporting machine
     return model
+
+
+def _gather(values: Any, dim: int, index: Any) -> Any:
+    """`index_select` without the reshaping that torch adds: each operation costs time, however little it does."""
+    return opset18.Gather(values, index, axis=dim)

@@ -14,11 +14,15 @@ CONFIDENT = 0.5  # strength
 NEIGHBOURS = 6  # edges of a node, besides itself
 
 
-@kernel
 def read_candidates(boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, scenes: np.ndarray) -> np.ndarray:
     """Records for the usable detections. Those that are not finite, or have no size, are left out."""
-    scene = scenes[0]
-    candidates, count = np.zeros(len(boxes), CANDIDATE), 0
+    candidates = np.zeros(len(boxes), CANDIDATE)
+    return candidates[: _fill(candidates, boxes, scores, labels, scenes)]
+
+
+@kernel
+def _fill(candidates: np.ndarray, boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, scenes: np.ndarray) -> int:
+    scene, count = scenes[0], 0
     for row in range(len(boxes)):
         if _usable(boxes[row]) and np.isfinite(scores[row]):
             candidate = candidates[count]
@@ -30,7 +34,7 @@ def read_candidates(boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, s
             count += 1
     for candidate in candidates[:count]:
         _rate(candidate, scene)
-    return candidates[:count]
+    return count
 
 
 @kernel

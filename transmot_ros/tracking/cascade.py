@@ -15,13 +15,16 @@ from transmot_ros.tracking.sight import Sight
 from transmot_ros.tracking.state import TRACKLET, new_scene
 from transmot_ros.tracking.transmot_stage import TransMOTStage
 
+FIRST_ROOM = 256  # tracklets
+
 
 class Cascade:
     """The tracklets, and the step that carries them from one frame to the next."""
 
     def __init__(self, config: ModelConfig, engine: Engine | None, first_id: int = 1) -> None:
         self.transmot = TransMOTStage(config, engine)
-        self.tracklets = np.zeros(0, TRACKLET)
+        self._room = np.zeros(FIRST_ROOM, TRACKLET)
+        self.tracklets = self._room[:0]
         self.scenes = new_scene(first_id - 1)
         self.looks = Looks()
         self._as_in_paper = config.paper_objective
@@ -33,7 +36,7 @@ class Cascade:
         """Track one frame, and return its candidates."""
         scenes, looks = self.scenes, self.looks
         candidates = read_candidates(boxes, scores, labels, scenes)
-        tracklets = begin_frame(self.tracklets, scenes, stamp, settings.max_occlusion)
+        tracklets = self._room[: begin_frame(self.tracklets, scenes, stamp, settings.max_occlusion)]
         if settings.camera_motion and not self._as_in_paper:
             transform = sight.camera_motion(candidates)
             follow_camera(tracklets, shift_of_boxes(tracklets, candidates) if transform is None else transform, scenes)
@@ -44,8 +47,10 @@ class Cascade:
         match_after_occlusion(tracklets, candidates, scenes, looks, settings)
 
         looks.learn(tracklets, candidates)
-        self.tracklets = end_frame(
-            tracklets,
+        self._make_room(len(tracklets) + len(candidates))
+        count = end_frame(
+            self._room,
+            len(tracklets),
             candidates,
             scenes,
             self._periods,
@@ -54,4 +59,11 @@ class Cascade:
             settings.max_coast,
             settings.max_occlusion,
         )
+        self.tracklets = self._room[:count]
         return candidates
+
+    def _make_room(self, count: int) -> None:
+        if count > len(self._room):
+            room = np.zeros(2 * count, TRACKLET)  # rows take no memory until they are written
+            room[: len(self.tracklets)] = self.tracklets
+            self._room = room

@@ -7,7 +7,15 @@ import math
 
 import numpy as np
 
-from transmot_ros.model.graphs import COORDINATES, GEOMETRY, RELATIVE, VISUAL
+from transmot_ros.model.graphs import (
+    CANDIDATE_COLUMNS,
+    COORDINATES,
+    GEOMETRY,
+    HISTORY_COLUMNS,
+    RELATIVE,
+    STATE_COLUMNS,
+    VISUAL,
+)
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.boxes import Box, around, centre, iou, put, share_inside, size
 from transmot_ros.tracking.motion import box_of, spread, velocity
@@ -42,11 +50,12 @@ def _offsets(box: Box, reference: Box) -> tuple[float, float, float, float, floa
 
 
 @kernel
-def _put_coordinates(row: np.ndarray, box: Box, scene: Record) -> None:
+def _describe_as_in_paper(row: np.ndarray, box: Box, visual: np.ndarray, scene: Record) -> None:
     width, height = scene.bounds[2], scene.bounds[3]
     for side in range(4):
         extent = height if side % 2 else width
         row[COORDINATES + side] = min(max(2 * box[side] / extent - 1, -3.0), 3.0) if extent > 0 else 0.0
+    put(row[VISUAL:], visual)
 
 
 @kernel
@@ -75,8 +84,8 @@ def conditions(scene: Record) -> tuple[float, float, float, float, float]:
 
 @kernel
 def describe_candidate(row: np.ndarray, candidate: Record, scene: Record, stream: tuple) -> None:
-    _put_coordinates(row, candidate.box, scene)
-    put(row[VISUAL:], candidate.visual)
+    if len(row) > CANDIDATE_COLUMNS:
+        _describe_as_in_paper(row, candidate.box, candidate.visual, scene)
     strength = float(candidate.strength)
     scoring = (
         4 * strength - 2,
@@ -114,8 +123,8 @@ def describe_states(rows: np.ndarray, tracklet: Record, cover: np.ndarray, scene
     )
     for slot in range(tracklet.depth):
         row, box, cues = rows[slot], tracklet.past_boxes[slot], tracklet.past_cues[slot]
-        _put_coordinates(row, box, scene)
-        put(row[VISUAL:], cues[CUE_COUNT:])
+        if len(row) > STATE_COLUMNS:
+            _describe_as_in_paper(row, box, cues[CUE_COUNT:], scene)
         x, y, wider, taller, _, _, _ = _offsets(box, tracklet.box)
         age = math.log(scene.stamp - tracklet.past_stamps[slot] + 0.02) + 1
         own = (age, x, y, wider, taller, 4.0 * cues[0] - 3, 4.0 * cues[1] - 3, 2.0 * cues[2], 2.0 * cues[3])
@@ -133,7 +142,7 @@ def measure_cover(cover: np.ndarray, predicted: Box, candidate: Record) -> None:
 
 @kernel
 def describe_pair(row: np.ndarray, history: np.ndarray, tracklet: Record, candidate: Record, scene: Record) -> None:
-    """`history` is (T, columns)."""
+    """`history` has the columns of one past state after another."""
     box, predicted = candidate.box, tracklet.box
     (x, y), (width, height), (vx, vy) = centre(box), size(predicted), velocity(tracklet)
     dx, dy = x - centre(predicted)[0], y - centre(predicted)[1]
@@ -166,4 +175,4 @@ def describe_pair(row: np.ndarray, history: np.ndarray, tracklet: Record, candid
             squash((x - past_x) / width / age / 4),
             squash(age) - 1,
         )
-        put(history[slot], _offsets(box, past) + motion)
+        put(history[slot * HISTORY_COLUMNS :], _offsets(box, past) + motion)

@@ -27,7 +27,12 @@ Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # senders, receivers, weights
 
 @kernel
 def build_graphs(
-    tracklets: np.ndarray, candidates: np.ndarray, scenes: np.ndarray, horizon: float, max_coast: float
+    tracklets: np.ndarray,
+    candidates: np.ndarray,
+    scenes: np.ndarray,
+    horizon: float,
+    max_coast: float,
+    paper_columns: int,
 ) -> tuple[np.ndarray, tuple]:
     """Links (P, 2): each pair's tracklet row and candidate row, or NOBODY if virtual. Then the arrays of `Graphs`."""
     scene = scenes[0]
@@ -53,9 +58,9 @@ def build_graphs(
         links[len(gated) + len(candidate_rows) + place, 0] = row
 
     return links, (
-        _states(tracklets, tracklet_rows, candidates, scene)
+        _states(tracklets, tracklet_rows, candidates, scene, STATE_COLUMNS + paper_columns)
         + _tracklet_graphs(tracklets, tracklet_rows)
-        + _candidate_graph(candidates, candidate_rows, scene)
+        + _candidate_graph(candidates, candidate_rows, scene, CANDIDATE_COLUMNS + paper_columns)
         + _pairs(tracklets, candidates, scene, links, column_of, row_of)
     )
 
@@ -72,21 +77,21 @@ def _number(included: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _states(tracklets: np.ndarray, rows: np.ndarray, candidates: np.ndarray, scene: Record) -> tuple:
+def _states(tracklets: np.ndarray, rows: np.ndarray, candidates: np.ndarray, scene: Record, width: int) -> tuple:
     predicted, cover = searchable(len(rows)), np.zeros((len(rows), 3))
     for column, row in enumerate(rows):
         enter(predicted, column, tracklets[row].box, 0.0)
     for column, candidate_row in neighbours(predicted, remaining(candidates, CONFIDENT), NEIGHBOURS):
         measure_cover(cover[column], tracklets[rows[column]].box, candidates[candidate_row])
 
-    states = np.zeros(((len(rows) + 1) * T, STATE_COLUMNS), np.float32)
-    observed = np.zeros((len(rows) + 1, T, 1), np.float32)
+    states = np.zeros(((len(rows) + 1) * T, width), np.float32)
+    observed = np.zeros((len(rows) + 1, T), np.float32)
     stream = conditions(scene)
     for column, row in enumerate(rows):
         describe_states(states[column * T :], tracklets[row], cover[column], scene, stream)
         for slot in range(tracklets[row].depth):
-            observed[column, slot, 0] = 1
-    states[len(rows) * T, VIRTUAL] = observed[len(rows), 0, 0] = 1
+            observed[column, slot] = 1
+    states[len(rows) * T, VIRTUAL] = observed[len(rows), 0] = 1
     return states, observed
 
 
@@ -106,9 +111,9 @@ def _tracklet_graphs(tracklets: np.ndarray, rows: np.ndarray) -> Edges:
 
 
 @kernel
-def _candidate_graph(candidates: np.ndarray, rows: np.ndarray, scene: Record) -> tuple:
+def _candidate_graph(candidates: np.ndarray, rows: np.ndarray, scene: Record, width: int) -> tuple:
     sink, stream = len(rows), conditions(scene)
-    nodes = np.zeros((sink + 1, CANDIDATE_COLUMNS), np.float32)
+    nodes = np.zeros((sink + 1, width), np.float32)
     nodes[sink, VIRTUAL] = 1
     edges, count = _self_loops(sink + 1, NEIGHBOURS + 3)
     boxes = searchable(sink)
@@ -149,7 +154,7 @@ def _pairs(
 ) -> tuple:
     rows, columns = np.empty(len(links), np.int64), np.empty(len(links), np.int64)
     pairs = np.zeros((len(links), PAIR_COLUMNS), np.float32)
-    histories = np.zeros((len(links), T, HISTORY_COLUMNS), np.float32)
+    histories = np.zeros((len(links), T * HISTORY_COLUMNS), np.float32)
     for pair, (row, candidate_row) in enumerate(links):
         rows[pair], columns[pair] = row_of[candidate_row], column_of[row]
         kind = TO_SOURCE if row == NOBODY else TO_SINK if candidate_row == NOBODY else REAL

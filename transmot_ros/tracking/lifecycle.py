@@ -19,8 +19,8 @@ SCENE_PRIOR = 20  # observations that a new scene's means count for
 
 
 @kernel
-def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float, max_occlusion: float) -> np.ndarray:
-    """Move the clock, predict every box and forget the last frame's matches. Returns those still alive."""
+def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float, max_occlusion: float) -> int:
+    """Move the clock, predict every box and forget the last frame's matches. Returns how many are still alive."""
     scene = scenes[0]
     scene.step, scene.stamp = stamp - scene.stamp, stamp
     scene.frames += 1
@@ -30,7 +30,7 @@ def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float, max_occ
         predict_motion(tracklet, scene.step)
         tracklet.candidate = tracklet.index = NOBODY
         tracklet.stage, tracklet.presence, tracklet.trust[0] = Stage.NONE.value, 0.0, -1.0
-    return tracklets
+    return len(tracklets)
 
 
 @kernel
@@ -48,7 +48,8 @@ def _outlasting(tracklets: np.ndarray, scene: Record, max_occlusion: float) -> n
 
 @kernel
 def end_frame(
-    tracklets: np.ndarray,
+    room: np.ndarray,
+    count: int,
     candidates: np.ndarray,
     scenes: np.ndarray,
     periods: np.ndarray,
@@ -56,9 +57,9 @@ def end_frame(
     report_threshold: float,
     max_coast: float,
     max_occlusion: float,
-) -> np.ndarray:
-    """The tracklets after this frame: survivors in their order, then births."""
-    scene = scenes[0]
+) -> int:
+    """Replace the `count` tracklets at the start of `room` by the survivors, then the births. Returns their count."""
+    scene, tracklets = scenes[0], room[:count]
     for tracklet in tracklets:
         if tracklet.streak >= 2:
             _learn_conditions(scene, tracklet, candidates)
@@ -67,16 +68,19 @@ def end_frame(
         else:
             _hit(tracklet, candidates[tracklet.candidate], scene, periods)
 
-    tracklets = _outlasting(tracklets, scene, max_occlusion)
-    tracklets = _add_births(tracklets, candidates, scene, periods, TENTATIVE_SHARE * birth_threshold)
-    for tracklet in tracklets:
+    count = len(_outlasting(tracklets, scene, max_occlusion))
+    for candidate_row, candidate in enumerate(candidates):
+        if is_open(candidate) and candidate.presence > TENTATIVE_SHARE * birth_threshold:
+            _begin_tracklet(room, count, candidates, candidate_row, scene, periods)
+            count += 1
+    for tracklet in room[:count]:
         if not tracklet.id and tracklet.candidate != NOBODY and tracklet.presence > birth_threshold:
             scene.ids += 1
             tracklet.id, tracklet.reported = scene.ids, True
         else:
             recent = unseen(tracklet, scene) <= max_coast
             tracklet.reported = tracklet.id != 0 and recent and tracklet.presence > report_threshold
-    return tracklets
+    return count
 
 
 @kernel
@@ -128,22 +132,12 @@ def _blend(tracklet: Record, detected: np.ndarray) -> None:
 
 
 @kernel
-def _add_births(
-    tracklets: np.ndarray, candidates: np.ndarray, scene: Record, periods: np.ndarray, least_presence: float
-) -> np.ndarray:
-    births, count = np.empty(len(candidates), np.int64), 0
-    for row, candidate in enumerate(candidates):
-        births[count] = row
-        count += is_open(candidate) and candidate.presence > least_presence
-    if not count:
-        return tracklets
-    grown = np.zeros(len(tracklets) + count, TRACKLET)
-    for row, tracklet in enumerate(tracklets):
-        grown[row] = tracklet
-    for row, candidate_row in enumerate(births[:count], len(tracklets)):
-        tracklet, candidate = grown[row], candidates[candidate_row]
-        link(grown, row, candidates, candidate_row, Stage.BIRTH.value)
-        tracklet.serial, tracklet.born, tracklet.presence = scene.serials, scene.stamp, candidate.presence
-        scene.serials += 1
-        _hit(tracklet, candidate, scene, periods)
-    return grown
+def _begin_tracklet(
+    room: np.ndarray, row: int, candidates: np.ndarray, candidate_row: int, scene: Record, periods: np.ndarray
+) -> None:
+    room[row] = np.zeros(1, TRACKLET)[0]
+    tracklet, candidate = room[row], candidates[candidate_row]
+    link(room, row, candidates, candidate_row, Stage.BIRTH.value)
+    tracklet.serial, tracklet.born, tracklet.presence = scene.serials, scene.stamp, candidate.presence
+    scene.serials += 1
+    _hit(tracklet, candidate, scene, periods)

@@ -6,6 +6,9 @@ from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.boxes import Box
 
 BOXES_PER_CELL = 16
+INDEX = np.uint32  # unsigned, which spares the check for an index that counts from the end
+
+Axis = tuple[float, float, int, float]  # where the cells begin, cells in a unit of length, cells, the longest box
 
 
 @kernel
@@ -15,35 +18,37 @@ def neighbours(boxes: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
     Both are `searchable` tables. A box reaches its margin further on every side. Rows that are switched off pair
     with nothing.
     """
-    grid, starts, members = _fill_grid(others)
-    pairs = np.empty((len(boxes) * limit, 2), np.int64)
-    distances = np.empty(limit)
-    count = 0
-    for i in range(len(boxes)):
+    across, down = _lay_grid(others)
+    starts, members = _sort_into_cells(others, across, down)
+    pairs, count = np.empty((len(boxes) * limit, 2), np.int64), 0
+    hits, distances = np.empty(len(members), INDEX), np.empty(limit)
+    for i in range(len(boxes) if len(members) else 0):
         margin = boxes[i, 4]
         if margin < 0:
             continue
-        reach = (boxes[i, 0] - margin, boxes[i, 1] - margin, boxes[i, 2] + margin, boxes[i, 3] + margin)
-        left, top, right, bottom = _cells(grid, (reach[0] - grid[4], reach[1] - grid[5], reach[2], reach[3]))
-        found = 0
-        for row in range(top, bottom + 1):
-            for member in range(starts[row * grid[6] + left], starts[row * grid[6] + right + 1]):
-                j = members[member]
-                across = (others[j, 0] < reach[2]) & (others[j, 2] > reach[0])
-                if not (across & (others[j, 1] < reach[3]) & (others[j, 3] > reach[1])):
-                    continue
-                distance = 0.0
-                for side in range(4):
-                    distance += (boxes[i, side] - others[j, side]) ** 2
-                place = found
-                while place > 0 and distances[place - 1] > distance:
-                    if place < limit:
-                        distances[place], pairs[count + place, 1] = distances[place - 1], pairs[count + place - 1, 1]
-                    place -= 1
+        left, top, right, bottom = (
+            boxes[i, 0] - margin,
+            boxes[i, 1] - margin,
+            boxes[i, 2] + margin,
+            boxes[i, 3] + margin,
+        )
+        first, last, hit = _cell(across, left - across[3]), _cell(across, right), 0
+        for row in range(_cell(down, top - down[3]), _cell(down, bottom) + 1):
+            for member in range(starts[row * across[2] + first], starts[row * across[2] + last + 1]):
+                j = hits[INDEX(hit)] = members[INDEX(member)]  # kept only by being counted: a branch would be slower
+                hit += (others[j, 0] < right) & (others[j, 2] > left) & (others[j, 1] < bottom) & (others[j, 3] > top)
+
+        for found in range(hit):
+            j, distance, place = hits[found], 0.0, min(found, limit)
+            for side in range(4):
+                distance += (boxes[i, side] - others[j, side]) ** 2
+            while place > 0 and distances[place - 1] > distance:
                 if place < limit:
-                    distances[place], pairs[count + place, 1] = distance, j
-                    found = min(found + 1, limit)
-        for _ in range(found):
+                    distances[place], pairs[count + place, 1] = distances[place - 1], pairs[count + place - 1, 1]
+                place -= 1
+            if place < limit:
+                distances[place], pairs[count + place, 1] = distance, j
+        for _ in range(min(hit, limit)):
             pairs[count, 0] = i
             count += 1
     return pairs[:count]
@@ -62,8 +67,7 @@ def enter(table: np.ndarray, row: int, box: Box, margin: float) -> None:
 
 
 @kernel
-def _fill_grid(boxes: np.ndarray) -> tuple[tuple, np.ndarray, np.ndarray]:
-    """Sort boxes into square grid's cells by their top left corner: the grid, each cell's start, and the rows."""
+def _lay_grid(boxes: np.ndarray) -> tuple[Axis, Axis]:
     left, top, right, bottom, width, height = np.inf, np.inf, -np.inf, -np.inf, 0.0, 0.0
     count = 0
     for j in range(len(boxes)):
@@ -72,34 +76,31 @@ def _fill_grid(boxes: np.ndarray) -> tuple[tuple, np.ndarray, np.ndarray]:
             top, bottom = min(top, boxes[j, 1]), max(bottom, boxes[j, 3])
             width, height = max(width, boxes[j, 2] - boxes[j, 0]), max(height, boxes[j, 3] - boxes[j, 1])
             count += 1
-    side = max(1, int((count / BOXES_PER_CELL) ** 0.5))
-    grid = (left, top, side / (right - left), side / (bottom - top), width, height, side)
+    rows = max(1, int((count / BOXES_PER_CELL) ** 0.5))
+    columns = max(1, count // rows // 2)  # narrow cells cost nothing, since those of a row are read in one run
+    return (left, columns / (right - left), columns, width), (top, rows / (bottom - top), rows, height)
 
-    cells = np.empty(len(boxes), np.int64)
-    starts = np.zeros(side * side + 1, np.int64)
+
+@kernel
+def _sort_into_cells(boxes: np.ndarray, across: Axis, down: Axis) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's start among the rows, and the rows, in the order of the cells that hold their top left corners."""
+    cells, starts = np.empty(len(boxes), INDEX), np.zeros(across[2] * down[2] + 1, INDEX)
     for j in range(len(boxes)):
         if boxes[j, 4] >= 0:
-            column, row, _, _ = _cells(grid, (boxes[j, 0], boxes[j, 1], boxes[j, 0], boxes[j, 1]))
-            cells[j] = row * side + column
+            cells[j] = _cell(down, boxes[j, 1]) * across[2] + _cell(across, boxes[j, 0])
             starts[cells[j]] += 1
-    for cell in range(side * side):
-        starts[cell + 1] += starts[cell]
-    members = np.empty(count, np.int64)
+    for cell in range(1, len(starts)):
+        starts[cell] += starts[cell - 1]
+    members = np.empty(starts[-1], INDEX)
     for j in range(len(boxes) - 1, -1, -1):
         if boxes[j, 4] >= 0:
             starts[cells[j]] -= 1
             members[starts[cells[j]]] = j
-    return grid, starts, members
+    return starts, members
 
 
 @kernel
-def _cells(grid: tuple, box: Box) -> tuple[int, int, int, int]:
-    left, top, across, down, _, _, side = grid
-    if side == 1:
-        return 0, 0, 0, 0
-    return (
-        int(min(max((box[0] - left) * across, 0.0), side - 1)),
-        int(min(max((box[1] - top) * down, 0.0), side - 1)),
-        int(min(max((box[2] - left) * across, 0.0), side - 1)),
-        int(min(max((box[3] - top) * down, 0.0), side - 1)),
-    )
+def _cell(axis: Axis, position: float) -> int:
+    origin, density, cells, _ = axis
+    place = (position - origin) * density
+    return int(min(place, cells - 1)) if place > 0 else 0  # also 0 for the NaN of a grid with no extent

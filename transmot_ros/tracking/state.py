@@ -1,4 +1,8 @@
-"""The records that a frame's kernels share. Times are seconds since the first frame; boxes are x1 y1 x2 y2."""
+"""The records that a frame's kernels share. Times are seconds since the first frame; boxes are x1 y1 x2 y2.
+
+Their arrays are made and sliced in Python. One that a kernel returned would carry a copy of its type, which numba
+compares field by field on every later call.
+"""
 
 from typing import Any
 

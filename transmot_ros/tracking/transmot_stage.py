@@ -35,7 +35,9 @@ class TransMOTStage:
     def match(
         self, tracklets: np.ndarray, candidates: np.ndarray, scenes: np.ndarray, looks: Looks, settings: Settings
     ) -> None:
-        links, arrays = build_graphs(tracklets, candidates, scenes, settings.horizon, settings.max_coast)
+        links, arrays = build_graphs(
+            tracklets, candidates, scenes, settings.horizon, settings.max_coast, self.config.paper_columns
+        )
         graphs = Graphs(*arrays)
         if looks.in_this_frame:
             graphs.pairs[:, LIKENESS:GEOMETRY] = looks.evidence(links)

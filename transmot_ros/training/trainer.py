@@ -102,5 +102,5 @@ class Trainer:
         return float(np.mean(losses))
 
     def _export(self) -> None:
-        save_weights(self._network, self._weights, KIND, example_graphs())
+        save_weights(self._network, self._weights, KIND, example_graphs(self._plan.config))
         self._engine = open_engine(self._weights, self._device)
