@@ -19,6 +19,10 @@ def _cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
+def median_and_p99(median: float, p99: float) -> str:
+    return f"{_cell(median)} ({_cell(p99)})"
+
+
 def our_table(title: str, timings: list[Timing]) -> None:
     headings = "Work", "Frames", "Boxes", "Median", "Mean", "p99", "First", "Stages 1/2/3, %", "Occluded", "Peak MB"
     rows = []
@@ -35,7 +39,7 @@ def peer_table(title: str, timings: list[Timing]) -> None:
     rows = []
     for workload in dict.fromkeys(timing.workload for timing in timings):
         row = {timing.tracker: timing for timing in timings if timing.workload == workload}
-        cells = {name: f"{_cell(timing.median)} ({_cell(timing.p99)})" for name, timing in row.items()}
+        cells = {name: median_and_p99(timing.median, timing.p99) for name, timing in row.items()}
         fastest = min((timing.median for name, timing in row.items() if name != OURS), default=None)
         lead = f"{fastest / row[OURS].median:.1f}×" if fastest else "–"
         rows.append((workload, *(cells.get(name, "–") for name in trackers), lead))

@@ -16,6 +16,7 @@ from benchmarks.speed.trial import OURS, Timing
 from benchmarks.speed.workloads import Workload, simulated_crowd
 from transmot_ros.formats.motchallenge import VIDEO, find_sequences, read_sequence, write_sequence
 from transmot_ros.formats.video import write_video
+from transmot_ros.runtime.devices import resolve_device
 from transmot_ros.training.simulator import demo_scene, render
 
 BOX_PEERS = (
@@ -46,11 +47,13 @@ def images(options: Namespace) -> None:
 
 
 def gpu(options: Namespace) -> None:
-    for device in dict.fromkeys([options.device, "cpu"]):
-        report.our_table(f"`default` preset on {device}", _ours(_filmed(20, 250, 1_000), device=device))
+    from benchmarks.speed.gpu import compare
+
+    resolve_device("cuda")
+    crowds = [Workload(f"{count:,} objects", objects=count) for count in (30, 276, 1_100, 11_000)]
+    compare("default", [*_filmed(5, 30, 250, 1_000), *crowds])
     if options.paper_weights:
-        timings = _ours(_filmed(20, 250), device=options.device, weights=str(options.paper_weights))
-        report.our_table(f"`paper` preset on {options.device}", timings)
+        compare(str(options.paper_weights), _filmed(30, 250))
     else:
         print("\nThe `paper` preset was not run: give --paper-weights, from `transmot train --preset paper`.")
 

@@ -8,8 +8,11 @@ import torch
 from transmot_ros import Tracker
 from transmot_ros.formats.results import track_sequence
 from transmot_ros.formats.scoring import score
-from transmot_ros.model.config import KIND, PRESETS
-from transmot_ros.model.engine import by_size, open_engine, open_torch_engine
+from transmot_ros.model.config import KIND, ModelConfig
+from transmot_ros.model.engine import PADDED_SIZES, blank_graphs, open_network
+from transmot_ros.model.graphs import Graphs
+from transmot_ros.model.network import TransMOT
+from transmot_ros.runtime.torch_engine import TorchEngine, load_into
 from transmot_ros.runtime.weights import open_weights
 from transmot_ros.training.samples import collate
 from transmot_ros.training.simulator import simulate
@@ -17,20 +20,38 @@ from transmot_ros.training.simulator import simulate
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
+def assert_same_verdict(ours, theirs):
+    for one, other in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(one, other, atol=2e-4)
+
+
 @pytest.mark.parametrize("name", ["default", "simulated"])
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-def test_torch_agrees_with_the_export(samples, name, device):
+def test_torch_agrees_with_the_export(samples, name):
     weights = open_weights(name, KIND)
-    exported, original = open_engine(weights, "cpu"), open_torch_engine(weights, device)
+    exported, original = open_network(weights, "cpu"), TorchEngine(load_into(TransMOT(ModelConfig()), weights), "cpu")
     for graphs, _ in samples:
-        for ours, theirs in zip(exported(*graphs), original(*graphs), strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=2e-4)
+        assert_same_verdict(exported(*graphs), original(*graphs))
 
 
-def test_only_large_graphs_are_worth_a_gpu(samples):
-    few, many = samples[-1].graphs, collate(samples * 20).graphs
-    choice = by_size(lambda *_: "small", lambda *_: "large", PRESETS["default"])
-    assert (choice(*few), choice(*many)) == ("small", "large")
+def test_padding_with_a_blank_changes_no_verdict_whatever_earlier_frames_left_in_it(samples):
+    engine, graphs = open_network(open_weights("default", KIND), "cpu"), samples[-1].graphs
+    padded = blank_graphs(ModelConfig(), tracklets=64)
+    for room, array in zip(padded, graphs, strict=True):
+        if room.dtype.kind == "f":
+            room[:] = np.nan
+        room[: len(array)] = array
+    assert_same_verdict([output[: len(graphs.pairs)] for output in engine(*padded)], engine(*graphs))
+
+
+@needs_cuda
+@pytest.mark.parametrize("device", ["cuda", "auto"])
+def test_cuda_agrees_with_the_export_as_sizes_rise_and_fall(samples, device):
+    weights = open_weights("default", KIND)
+    exported, on_gpu = open_network(weights, "cpu"), open_network(weights, device)
+    crowds = [[tensor.numpy() for tensor in collate(samples * copies).graphs] for copies in (1, 40, 5, 2)]
+    assert len(Graphs(*crowds[1]).observed) > PADDED_SIZES[-1]
+    for graphs in [*crowds, *(sample.graphs for sample in samples)]:
+        assert_same_verdict(on_gpu(*graphs), exported(*graphs))
 
 
 @needs_cuda

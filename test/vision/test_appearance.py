@@ -9,11 +9,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from transmot_ros.runtime.torch_engine import TorchEngine
 from transmot_ros.training.appearance.figures import Person, scenery
 from transmot_ros.training.appearance.patches import BOX, COLUMNS, ROWS
 from transmot_ros.vision.appearance import Appearance
-from transmot_ros.vision.crops import HEIGHT, OUTSIDE, WIDTH, gather, sample_grid
-from transmot_ros.vision.device_encoder import DeviceEncoder
+from transmot_ros.vision.crops import HEIGHT, LEVELS, OUTSIDE, WIDTH, gather, sample_grid
+from transmot_ros.vision.frame_encoder import FrameEncoder
 
 IMAGE = scenery(Random(0))  # 360 rows, 288 columns
 BOXES = np.array([[10, 20, 60, 150], [-15, 200, 70, 400], [100.5, 50.2, 112.1, 80.9], [0, 0, 288, 360]])
@@ -25,16 +26,20 @@ def appearance():
     return Appearance()
 
 
+def crop_of(box):
+    (crop,) = gather(IMAGE, *sample_grid([box], *IMAGE.shape[:2]), LEVELS)
+    return crop.transpose(1, 2, 0)
+
+
 def test_a_crop_is_the_box_resized():
-    (crop,) = gather(IMAGE, *sample_grid([[30, 40, 30 + 2 * WIDTH, 40 + 2 * HEIGHT]], *IMAGE.shape[:2]))
     expected = cv2.resize(IMAGE[40 : 40 + 2 * HEIGHT, 30 : 30 + 2 * WIDTH], (WIDTH, HEIGHT))
-    assert np.abs(crop.transpose(1, 2, 0) - expected).max() <= 1
+    assert np.abs(crop_of([30, 40, 30 + 2 * WIDTH, 40 + 2 * HEIGHT]) - expected).max() <= 1
 
 
 def test_what_lies_beyond_the_image_is_grey_and_keeps_its_place():
-    (crop,) = gather(IMAGE, *sample_grid([[0, 360 - HEIGHT // 2, WIDTH, 360 + HEIGHT // 2]], *IMAGE.shape[:2]))
-    assert (crop[:, HEIGHT // 2 :] == OUTSIDE).all()
-    assert (crop[:, : HEIGHT // 2].transpose(1, 2, 0) == IMAGE[-HEIGHT // 2 :, :WIDTH]).all()
+    crop = crop_of([0, 360 - HEIGHT // 2, WIDTH, 360 + HEIGHT // 2])
+    assert (crop[HEIGHT // 2 :] == OUTSIDE).all()
+    assert (crop[: HEIGHT // 2] == IMAGE[-HEIGHT // 2 :, :WIDTH]).all()
 
 
 @pytest.mark.parametrize("name", ["appearance", "appearance-drawn"])
@@ -88,16 +93,20 @@ def test_a_crowd_is_embedded_like_its_members(appearance):
     assert crowd == pytest.approx(np.tile(appearance.embed(IMAGE, BOXES), (9, 1)), abs=1e-5)
 
 
-@pytest.mark.parametrize(("device", "tolerance"), [("cpu", 1e-4), pytest.param("cuda", 1e-2, marks=needs_cuda)])
-def test_torch_crops_and_encodes_like_the_export(appearance, device, tolerance):
-    embeddings = DeviceEncoder(appearance.weights, device)(IMAGE, *sample_grid(BOXES, *IMAGE.shape[:2]))
-    assert embeddings == pytest.approx(appearance.embed(IMAGE, BOXES), abs=tolerance)
+def test_torch_crops_and_encodes_like_the_export(appearance):
+    rows, columns = sample_grid(BOXES, *IMAGE.shape[:2])
+    (embeddings,) = TorchEngine(FrameEncoder(appearance.weights), "cpu")(IMAGE.reshape(-1, 3), rows * 288, columns)
+    assert embeddings == pytest.approx(appearance.embed(IMAGE, BOXES), abs=1e-4)
 
 
 @needs_cuda
-def test_cuda_gives_zeros_for_the_same_boxes(appearance):
-    boxes = [*BOXES, [400, 0, 450, 100]]
-    assert Appearance(device="cuda").embed(IMAGE, boxes) == pytest.approx(appearance.embed(IMAGE, boxes), abs=1e-2)
+@pytest.mark.parametrize("device", ["cuda", "auto"])
+def test_cuda_embeds_like_the_cpu_for_any_crowd_and_frame(appearance, device):
+    on_gpu = Appearance(device=device)
+    for scale, copies in [(1, 300), (1, 1), (5, 10), (10, 10), (1, 7), (1, 8)]:  # the largest frame is beyond 4K
+        image = cv2.resize(IMAGE, None, fx=scale, fy=scale)
+        boxes = scale * np.tile([*BOXES, [400, 0, 450, 100]], (copies, 1))
+        np.testing.assert_allclose(on_gpu.embed(image, boxes), appearance.embed(image, boxes), atol=1e-2)
 
 
 def test_the_cpu_path_does_not_import_torch():

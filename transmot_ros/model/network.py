@@ -2,21 +2,12 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.decoder import Decoder
 from transmot_ros.model.encoder import Encoder
-from transmot_ros.model.graphs import (
-    CANDIDATE_COLUMNS,
-    HISTORY_COLUMNS,
-    PAIR_COLUMNS,
-    STATE_COLUMNS,
-    Graphs,
-    T,
-    Verdict,
-)
+from transmot_ros.model.graphs import Graphs, Verdict
 from transmot_ros.model.layers import bounded_exp
 from transmot_ros.model.segments import segment_sum
 
@@ -58,23 +49,3 @@ class TransMOT(nn.Module):
         said = self.predict(Graphs(*arrays))
         match = said.by_row if self.config.paper_objective else (said.by_row * said.by_column).sqrt()
         return Verdict(match, said.presence.sigmoid(), said.trust)
-
-
-def example_graphs(config: ModelConfig) -> Graphs:
-    """Tensors of the right shapes for an export to trace. Lengths differ, so that none is taken for another."""
-    tracklets, candidates, pairs = 3, 4, 7
-
-    def edges(count: int) -> tuple[Tensor, Tensor, Tensor]:
-        return torch.arange(count), torch.arange(count), torch.ones(count, 1)
-
-    return Graphs(
-        torch.zeros(tracklets * T, STATE_COLUMNS + config.paper_columns),
-        torch.ones(tracklets, T),
-        *edges(tracklets * T - 1),
-        torch.zeros(candidates, CANDIDATE_COLUMNS + config.paper_columns),
-        *edges(candidates - 2),
-        torch.arange(pairs) % candidates,
-        torch.arange(pairs) % tracklets,
-        torch.zeros(pairs, PAIR_COLUMNS),
-        torch.zeros(pairs, T * HISTORY_COLUMNS),
-    )

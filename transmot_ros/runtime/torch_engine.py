@@ -8,12 +8,13 @@ from torch import nn
 from transmot_ros.runtime.weights import Weights
 
 
-def load_into(network: nn.Module, weights: Weights) -> None:
-    """Fill `network` from the file."""
+def load_into(network: nn.Module, weights: Weights) -> nn.Module:
+    """`network`, filled from the file."""
     try:
         network.load_state_dict(load_file(weights.path))
     except RuntimeError as error:
         raise ValueError(f"{weights.path} does not fit its own configuration ({error})") from error
+    return network
 
 
 class TorchEngine:
@@ -25,5 +26,10 @@ class TorchEngine:
 
     @torch.inference_mode()
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
-        outputs = self._network(*(torch.from_numpy(array).to(self._device, non_blocking=True) for array in arrays))
+        outputs = self._network(
+            *(
+                torch.from_numpy(np.require(array, requirements="W")).to(self._device, non_blocking=True)
+                for array in arrays
+            )
+        )
         return [output.cpu().numpy() for output in outputs]

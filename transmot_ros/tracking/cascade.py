@@ -3,7 +3,7 @@
 import numpy as np
 
 from transmot_ros.model.config import ModelConfig
-from transmot_ros.model.engine import Engine
+from transmot_ros.runtime.engines import Engine
 from transmot_ros.tracking.camera import follow_camera, shift_of_boxes
 from transmot_ros.tracking.candidates import read_candidates
 from transmot_ros.tracking.lifecycle import begin_frame, end_frame

@@ -41,7 +41,7 @@ def read_image(image: Any) -> np.ndarray | None:
     image = as_array(image)
     if image.dtype != np.uint8 or not image.size or image.shape[2:] not in ((), (3,)) or image.ndim < 2:
         raise ValueError(f"image must be uint8, (H, W, 3) BGR or (H, W) grey, not {image.dtype} {image.shape}")
-    return image if image.ndim == 3 else np.dstack([image] * 3)
+    return np.ascontiguousarray(image) if image.ndim == 3 else np.dstack([image] * 3)
 
 
 def read_embeddings(embeddings: Any, count: int) -> np.ndarray | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from transmot_ros.model.config import KIND, ModelConfig
-from transmot_ros.model.engine import by_size, open_engine
+from transmot_ros.model.engine import open_network
 from transmot_ros.runtime.devices import resolve_device
 from transmot_ros.runtime.weights import open_weights
 from transmot_ros.tracking.cascade import Cascade
@@ -32,10 +32,9 @@ class Tracker:
         self.device = resolve_device(self.settings.device)
         self.weights = open_weights(self.settings.weights, KIND)
         self._config = ModelConfig(**self.weights.config)
-        self._engine = open_engine(self.weights, self.device)
-        if self.settings.device == "auto" and self.device == "cuda":
-            self._engine = by_size(open_engine(self.weights, "cpu"), self._engine, self._config)
-        self._sight = Sight(Appearance(self.settings.encoder_for(self.weights.licence), self.device), CameraMotion())
+        device = "cpu" if self.device == "cpu" else self.settings.device  # `auto` leaves small work to the CPU
+        self._engine = open_network(self.weights, device)
+        self._sight = Sight(Appearance(self.settings.encoder_for(self.weights.licence), device), CameraMotion())
         self.dropped_boxes = 0
         self._restart(first_id=1)
         self._warm_up()

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from transmot_ros.model.config import ModelConfig
-from transmot_ros.model.engine import Engine
 from transmot_ros.model.graphs import GEOMETRY, LIKENESS, REAL, TO_SOURCE, Graphs, Verdict
+from transmot_ros.runtime.engines import Engine
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.assignment import assign
 from transmot_ros.tracking.boxes import put

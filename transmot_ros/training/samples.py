@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from transmot_ros.model.config import ModelConfig
-from transmot_ros.model.engine import Engine
 from transmot_ros.model.graphs import Graphs
 from transmot_ros.model.loss import Targets
+from transmot_ros.runtime.engines import Engine
 from transmot_ros.tracking.cascade import Cascade
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.tracking.sight import Sight

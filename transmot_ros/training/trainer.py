@@ -9,9 +9,10 @@ import numpy as np
 import torch
 
 from transmot_ros.model.config import KIND, ModelConfig
-from transmot_ros.model.engine import Engine, open_engine
+from transmot_ros.model.engine import blank_graphs, open_network
 from transmot_ros.model.loss import default_loss, paper_loss
-from transmot_ros.model.network import TransMOT, example_graphs
+from transmot_ros.model.network import TransMOT
+from transmot_ros.runtime.engines import Engine
 from transmot_ros.runtime.export import save_weights
 from transmot_ros.runtime.torch_engine import load_into
 from transmot_ros.runtime.weights import Weights, open_weights
@@ -61,7 +62,7 @@ class Trainer:
         elif plan.start:
             start = open_weights(plan.start, KIND)
             load_into(self._network, start)
-            self._engine = open_engine(start, device)
+            self._track_with(start)
         self._curriculum = Curriculum(list(map(Path, plan.suites)), plan.simulated_share, plan.encoder)
 
     def run(self, advance: Callable[[float], None] = lambda rounds: None) -> Iterator[float]:
@@ -102,5 +103,9 @@ class Trainer:
         return float(np.mean(losses))
 
     def _export(self) -> None:
-        save_weights(self._network, self._weights, KIND, example_graphs(self._plan.config))
-        self._engine = open_engine(self._weights, self._device)
+        example = [torch.from_numpy(array) for array in blank_graphs(self._plan.config, tracklets=3)]
+        save_weights(self._network, self._weights, KIND, example)
+        self._track_with(self._weights)
+
+    def _track_with(self, weights: Weights) -> None:
+        self._engine = open_network(weights, "cpu" if self._device == "cpu" else "auto")

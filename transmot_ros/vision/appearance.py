@@ -1,32 +1,35 @@
 """What the things in boxes look like, as unit vectors whose dot product is high for the same thing."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from transmot_ros.runtime.onnx_engine import OnnxEngine
+from transmot_ros.runtime.engines import Engine, open_engine
 from transmot_ros.runtime.weights import open_weights
-from transmot_ros.vision.crops import HEIGHT, WIDTH, gather, informative, sample_grid
+from transmot_ros.vision.crops import HEIGHT, TONES, WIDTH, gather, informative, sample_grid
+
+if TYPE_CHECKING:
+    from transmot_ros.vision.encoder import Encoder
 
 KIND = "encoder"  # in a weights file's header
-BATCH = 16  # crops encoded at once on the CPU, which keeps a crowd's activations small enough for the cache
+CPU_BATCH = 16  # crops encoded at once, which keeps a crowd's activations small enough for the cache
+GPU_BATCH = 1000  # which bounds the device's memory
+PADDED_CROPS = (2, 4, 8, 16, 32)  # in the CUDA graphs; more are cropped on the GPU
 
 
 class Appearance:
-    """Crops and encodes boxes. `weights` is a shipped encoder's name or a file; `device` is `cpu` or `cuda`."""
+    """Crops and encodes boxes. `weights` is a shipped encoder's name or a file; `device` is as for `open_engine`."""
 
     def __init__(self, weights: str | Path = "appearance", device: str = "cpu") -> None:
         self.weights = open_weights(weights, KIND)
         self.width: int = self.weights.config["width"]
-        self._encode: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-        if device == "cpu":
-            self._encode = partial(_encode_on_cpu, OnnxEngine(self.weights))
-        else:
-            from transmot_ros.vision.device_encoder import DeviceEncoder
+        self._from_crops = open_engine(self.weights, device, self._build, _blank_crops)
+        self._from_frame: Engine | None = None
+        if device != "cpu":
+            from transmot_ros.vision.frame_encoder import open_frame_encoder
 
-            self._encode = DeviceEncoder(self.weights, device)
+            self._from_frame = open_frame_encoder(self.weights)
         noise = np.random.default_rng(0).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
         self.embed(noise, np.array([[0, 0, WIDTH, HEIGHT]]))  # so that the first frame is as quick as the rest
 
@@ -44,7 +47,21 @@ class Appearance:
             embeddings[shows] = self._encode(image, rows[shows], columns[shows])
         return embeddings
 
+    def _encode(self, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        size = GPU_BATCH if self._from_frame else CPU_BATCH
+        batches = (np.s_[first : first + size] for first in range(0, len(rows), size))
+        return np.concatenate([self._encode_batch(image, rows[batch], columns[batch]) for batch in batches])
 
-def _encode_on_cpu(engine: OnnxEngine, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    batches = (np.s_[first : first + BATCH] for first in range(0, len(rows), BATCH))
-    return np.concatenate([engine(gather(image, rows[batch], columns[batch]))[0] for batch in batches])
+    def _encode_batch(self, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if self._from_frame and len(rows) >= PADDED_CROPS[-1]:
+            return self._from_frame(image.reshape(-1, 3), rows * image.shape[1], columns)[0]
+        return self._from_crops(gather(image, rows, columns, TONES))[0]
+
+    def _build(self) -> "Encoder":
+        from transmot_ros.vision.encoder import Encoder
+
+        return Encoder(**self.weights.config)
+
+
+def _blank_crops() -> list[list[np.ndarray]]:
+    return [[np.zeros((count, 3, HEIGHT, WIDTH), np.float32)] for count in PADDED_CROPS]

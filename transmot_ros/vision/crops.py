@@ -11,6 +11,15 @@ MIN_INSIDE = 0.3  # share of the box
 MIN_CONTRAST = 1.5  # standard deviation in the most varied channel, in grey levels
 
 
+def tone(levels: np.ndarray) -> np.ndarray:
+    """What the encoder reads. In logarithms, a change of light is the same small shift for dark and bright clothes."""
+    return np.log(levels / 96 + 0.2)
+
+
+LEVELS = np.arange(4 * 255 + 1, dtype=np.float32) / 4  # for each sum of four samples
+TONES = tone(LEVELS)
+
+
 @kernel
 def _positions(starts: np.ndarray, ends: np.ndarray, count: int, limit: int) -> np.ndarray:
     positions = np.empty((len(starts), count), np.int32)
@@ -31,8 +40,8 @@ def sample_grid(boxes: np.ndarray, height: int, width: int) -> tuple[np.ndarray,
 
 
 @kernel
-def gather(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The crops (K, 3, HEIGHT, WIDTH), from 0 to 255, that a `sample_grid` picks from an (H, W, 3) image."""
+def gather(image: np.ndarray, rows: np.ndarray, columns: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """The crops (K, 3, HEIGHT, WIDTH) that a `sample_grid` picks from an (H, W, 3) image, in `LEVELS` or `TONES`."""
     crops = np.empty((len(rows), 3, HEIGHT, WIDTH), np.float32)
     for box in range(len(rows)):
         for y in range(HEIGHT):
@@ -46,7 +55,7 @@ def gather(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarr
                         blue += image[row, column, 0]
                         green += image[row, column, 1]
                         red += image[row, column, 2]
-                crops[box, 0, y, x], crops[box, 1, y, x], crops[box, 2, y, x] = blue / 4, green / 4, red / 4
+                crops[box, 0, y, x], crops[box, 1, y, x], crops[box, 2, y, x] = table[blue], table[green], table[red]
     return crops
 
 

@@ -20,7 +20,7 @@ class Encoder(nn.Module):
 
     def __init__(self, width: int, parts: int) -> None:
         super().__init__()
-        self.register_buffer("opponent", torch.tensor(OPPONENT_COLOURS)[..., None, None], persistent=False)
+        self.register_buffer("opponent", torch.tensor(OPPONENT_COLOURS), persistent=False)
         self.colour = nn.Sequential(_layer(3, 32, size=1), _layer(32, 32, size=1))
         self.texture = nn.Sequential(_layer(3, 16, stride=2), _layer(16, 32, stride=2))
         self.shape = nn.Sequential(_layer(32, 48, stride=2), _layer(48, 64), _layer(64, 64), _layer(64, 32, size=1))
@@ -30,9 +30,8 @@ class Encoder(nn.Module):
         self.head = nn.Sequential(nn.Flatten(), nn.Linear(parts * 64, width, bias=False), nn.BatchNorm1d(width))
 
     def forward(self, crops: Tensor) -> tuple[Tensor]:
-        """(K, 3, HEIGHT, WIDTH) BGR from 0 to 255 -> (K, width) unit vectors."""
-        # In logarithms, a change of light is the same small shift for dark and bright clothes.
-        pixels = functional.conv2d(torch.log(crops / 96 + 0.2), self.get_buffer("opponent"))
+        """(K, 3, HEIGHT, WIDTH) BGR in `TONES` -> (K, width) unit vectors."""
+        pixels = (self.get_buffer("opponent") @ crops.flatten(2)).view(-1, 3, HEIGHT, WIDTH)
         texture = self.texture(pixels)
         cells = self.merge(texture + functional.interpolate(self.shape(texture), scale_factor=2.0))
         weights = (self.attention(cells) + self.stripes).flatten(2).softmax(-1)  # (K, parts, cells)

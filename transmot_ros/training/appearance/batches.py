@@ -9,7 +9,7 @@ import numpy as np
 from transmot_ros.training.appearance.figures import Person, Thing, scenery
 from transmot_ros.training.appearance.footage import Filmed, Footage
 from transmot_ros.training.appearance.patches import BOX, COLUMNS, ROWS, Subject
-from transmot_ros.vision.crops import HEIGHT, WIDTH, gather, sample_grid
+from transmot_ros.vision.crops import HEIGHT, LEVELS, WIDTH, gather, sample_grid
 
 SCENES = 8  # in a batch. The identities of a scene share their surroundings and light, so neither gives them away.
 CAST = 6  # subjects in a scene, each with a lookalike
@@ -90,4 +90,4 @@ def _view(random: Random, subject: Subject, bystander: Subject, surroundings: np
         scale = random.uniform(0.4, 1)
         patch = cv2.resize(cv2.GaussianBlur(patch, (5, 5), 0.55 / scale), None, fx=0.8 * scale, fy=scale)
         box *= [0.8 * scale, scale] * 2
-    return gather(patch, *sample_grid(box, *patch.shape[:2]))
+    return gather(patch, *sample_grid(box, *patch.shape[:2]), LEVELS)

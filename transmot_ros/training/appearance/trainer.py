@@ -13,7 +13,7 @@ from transmot_ros.training.appearance.footage import Footage
 from transmot_ros.training.appearance.loss import pair_loss
 from transmot_ros.training.checkpoint import Checkpoint
 from transmot_ros.vision.appearance import KIND
-from transmot_ros.vision.crops import HEIGHT, WIDTH
+from transmot_ros.vision.crops import HEIGHT, WIDTH, tone
 from transmot_ros.vision.encoder import Encoder
 
 CONFIG = {"width": 64, "parts": 6}
@@ -38,7 +38,7 @@ def train(footage: list[Footage], out: Path, *, steps: int, seed: int, licence: 
     for step in range(first, steps):
         schedule = min(1, (step + 1) / WARM_UP) * math.cos(math.pi / 2 * step / steps) ** 2
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * schedule
-        crops = torch.from_numpy(batches[step]).contiguous(memory_format=torch.channels_last)
+        crops = torch.from_numpy(tone(batches[step]))
         loss = pair_loss(*encoder(crops))
         optimiser.zero_grad()
         loss.backward()

@@ -1,0 +1,74 @@
+"""The same frames through each device, in one process. `eager` is `cuda` without its CUDA graphs."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from benchmarks.speed import report
+from benchmarks.speed.workloads import Frame, Workload
+from transmot_ros import Tracker
+from transmot_ros.runtime.cuda_engine import Capture, CudaEngine
+
+DEVICES = ("cpu", "auto", "cuda", "eager")
+BUDGET = 6.0  # seconds after which a run is cut short
+
+
+def compare(weights: str, workloads: list[Workload]) -> None:
+    trackers = {device: Tracker(device=device, weights=weights, max_detections=20_000) for device in DEVICES[:3]}
+    trackers["eager"] = trackers["cuda"]
+    title = f"`{Path(weights).stem}` on {torch.cuda.get_device_name()}: median (p99), ms a frame"
+    headings = "Work", *DEVICES, "Networks alone, cuda / eager"
+    report.table(title, headings, (row for workload in workloads for row in _rows(trackers, workload)))
+
+
+def _rows(trackers: dict[str, Tracker], workload: Workload) -> Iterator[tuple[str, ...]]:
+    [(rate, stream)] = workload.runs()
+    frames = list(stream)
+    ways = [("", 6, 0.0)]
+    if workload.objects == 250:
+        ways += [(", paced at 30 Hz", 6, 1 / 30), (", no limit on crops", 10_000, 0.0)]
+    for name, max_crops, period in ways:
+        whole, networks = {}, {}
+        for device, tracker in trackers.items():
+            tracker.reset()
+            tracker.configure(max_crops=max_crops)
+            with _watched(eager=device == "eager") as calls:
+                whole[device], networks[device] = np.transpose(list(_run(tracker, frames, rate, period, calls)))
+        cells = (report.median_and_p99(np.median(ms), np.percentile(ms, 99)) for ms in whole.values())
+        yield workload.name + name, *cells, f"{np.median(networks['cuda']):.2f} / {np.median(networks['eager']):.2f}"
+
+
+def _run(
+    tracker: Tracker, frames: list[Frame], rate: float, period: float, calls: list[float]
+) -> Iterator[tuple[float, float]]:
+    """Each frame's milliseconds: in all, and in the GPU's networks."""
+    begun = time.perf_counter()
+    for index, (rows, image) in enumerate(frames):
+        time.sleep(max(begun + index * period - time.perf_counter(), 0))
+        calls.clear()
+        start = time.perf_counter()
+        tracker.update(rows[:, :4], rows[:, 4], rows[:, 5].astype(int), stamp=index / rate, image=image)
+        yield 1000 * (time.perf_counter() - start), 1000 * sum(calls)
+        if start - begun > BUDGET:
+            return
+
+
+@contextmanager
+def _watched(eager: bool) -> Iterator[list[float]]:
+    """Gives a list that collects the seconds of each call to the GPU, upload and download included."""
+    calls, usual = [], CudaEngine.__call__
+
+    def timed(engine: CudaEngine, *arrays: np.ndarray) -> list[np.ndarray]:
+        start = time.perf_counter()
+        outputs = usual(engine, *arrays)
+        calls.append(time.perf_counter() - start)
+        return outputs
+
+    holds = (lambda *_: False) if eager else Capture.holds
+    with patch.object(CudaEngine, "__call__", timed), patch.object(Capture, "holds", holds):
+        yield calls
