@@ -16,7 +16,7 @@ def train_encoder(
     leave_out: Annotated[list[str] | None, typer.Option(help="A sequence not to train on, by name.")] = None,
     steps: Annotated[int, typer.Option(min=1, help="Batches to train on.")] = 10_000,
     seed: Annotated[int, typer.Option(min=0)] = 0,
-    licence: Annotated[str, typer.Option(help="Recorded in the file.")] = "unspecified",
+    licence: Annotated[str, typer.Option(help="Recorded in the file.")] = "unstated",
 ) -> None:
     """Train the appearance encoder. Run the same command again to resume."""
     from transmot_ros.formats import motchallenge

@@ -12,10 +12,15 @@ from transmot_ros.formats.output import atomic
 
 
 class Checkpoint:
-    """Lies beside the weights `out`. `run` describes the options that decide their result."""
+    """Lies beside the weights `out`. `run` describes the options that decide their result.
+
+    Weights with no checkpoint beside them are finished, and a run that would overwrite them is refused.
+    """
 
     def __init__(self, out: Path, run: str, network: nn.Module, optimisers: Sequence[Optimizer]) -> None:
         self.path = out.with_suffix(".checkpoint")
+        if out.exists() and not self.path.exists():
+            raise FileExistsError(f"{out} exists: remove it, or name another file")
         self._run, self._network, self._optimisers = run, network, optimisers
 
     def keep(self, done: int) -> None:

@@ -57,8 +57,6 @@ class Trainer:
         if self._checkpoint.path.exists():
             self.rounds_done = self._checkpoint.restore()
             self._export()
-        elif out.exists():
-            raise FileExistsError(f"{out} exists: remove it, or name another file")
         elif plan.start:
             start = open_weights(plan.start, KIND)
             load_into(self._network, start)

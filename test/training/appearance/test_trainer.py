@@ -80,6 +80,15 @@ def test_the_command_writes_an_encoder_that_loads(clip, tmp_path, capsys):
     assert Appearance(out).weights.licence == "MIT"
 
 
+def test_a_finished_encoder_is_never_overwritten(tmp_path, capsys):
+    out = tmp_path / "mine.safetensors"
+    out.write_bytes(b"hours of training")
+    with pytest.raises(SystemExit, match="1"):
+        main(["train-encoder", "--out", str(out), "--steps", "2"])
+    assert "exists" in capsys.readouterr().err
+    assert out.read_bytes() == b"hours of training"
+
+
 def test_a_mistyped_name_to_leave_out_is_refused(clip, tmp_path, capsys):
     with pytest.raises(SystemExit, match="1"):
         main(["train-encoder", str(clip), "--out", str(tmp_path / "a.safetensors"), "--leave-out", "clap"])
