@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -13,34 +14,37 @@ from benchmarks.speed import report
 from benchmarks.speed.workloads import Frame, Workload
 from transmot_ros import Tracker
 from transmot_ros.runtime.cuda_engine import Capture, CudaEngine
+from transmot_ros.tracking.settings import Settings
 
 DEVICES = ("cpu", "auto", "cuda", "eager")
 BUDGET = 6.0  # seconds after which a run is cut short
 
 
-def compare(weights: str, workloads: list[Workload]) -> None:
+class Row(NamedTuple):
+    workload: Workload
+    remark: str = ""
+    max_crops: int = Settings().max_crops
+    period: float = 0.0  # seconds from frame to frame, at least
+
+
+def compare(weights: str, rows: list[Row]) -> None:
     trackers = {device: Tracker(device=device, weights=weights, max_detections=20_000) for device in DEVICES[:3]}
     trackers["eager"] = trackers["cuda"]
     title = f"`{Path(weights).stem}` on {torch.cuda.get_device_name()}: median (p99), ms a frame"
-    headings = "Work", *DEVICES, "Networks alone, cuda / eager"
-    report.table(title, headings, (row for workload in workloads for row in _rows(trackers, workload)))
+    report.table(title, ("Work", *DEVICES, "Networks alone: cuda / eager"), (_cells(trackers, row) for row in rows))
 
 
-def _rows(trackers: dict[str, Tracker], workload: Workload) -> Iterator[tuple[str, ...]]:
-    [(rate, stream)] = workload.runs()
-    frames = list(stream)
-    ways = [("", 6, 0.0)]
-    if workload.objects == 250:
-        ways += [(", paced at 30 Hz", 6, 1 / 30), (", no limit on crops", 10_000, 0.0)]
-    for name, max_crops, period in ways:
-        whole, networks = {}, {}
-        for device, tracker in trackers.items():
-            tracker.reset()
-            tracker.configure(max_crops=max_crops)
-            with _watched(eager=device == "eager") as calls:
-                whole[device], networks[device] = np.transpose(list(_run(tracker, frames, rate, period, calls)))
-        cells = (report.median_and_p99(np.median(ms), np.percentile(ms, 99)) for ms in whole.values())
-        yield workload.name + name, *cells, f"{np.median(networks['cuda']):.2f} / {np.median(networks['eager']):.2f}"
+def _cells(trackers: dict[str, Tracker], row: Row) -> tuple[str, ...]:
+    [(rate, stream)] = row.workload.runs()
+    frames, whole, networks = list(stream), {}, {}
+    for device, tracker in trackers.items():
+        tracker.reset()
+        tracker.configure(max_crops=row.max_crops)
+        with _watched(eager=device == "eager") as calls:
+            whole[device], networks[device] = np.transpose(list(_run(tracker, frames, rate, row.period, calls)))
+    cells = (report.median_and_p99(np.median(ms), np.percentile(ms, 99)) for ms in whole.values())
+    alone = f"{np.median(networks['cuda']):.2f} / {np.median(networks['eager']):.2f}"
+    return row.workload.name + row.remark, *cells, alone
 
 
 def _run(

@@ -47,13 +47,15 @@ def images(options: Namespace) -> None:
 
 
 def gpu(options: Namespace) -> None:
-    from benchmarks.speed.gpu import compare
-
     resolve_device("cuda")
-    crowds = [Workload(f"{count:,} objects", objects=count) for count in (30, 276, 1_100, 11_000)]
-    compare("default", [*_filmed(5, 30, 250, 1_000), *crowds])
+    from benchmarks.speed.gpu import Row, compare
+
+    few, usual, crowd, throng = _filmed(5, 30, 250, 1_000)
+    unfilmed = (Workload(f"{count:,} objects", objects=count) for count in (30, 276, 1_100, 11_000))
+    varied = Row(crowd, ", paced at 30 Hz", period=1 / 30), Row(crowd, ", no limit on crops", max_crops=10_000)
+    compare("default", [*map(Row, (few, usual, crowd)), *varied, *map(Row, (throng, *unfilmed))])
     if options.paper_weights:
-        compare(str(options.paper_weights), _filmed(30, 250))
+        compare(str(options.paper_weights), [Row(usual), Row(crowd)])
     else:
         print("\nThe `paper` preset was not run: give --paper-weights, from `transmot train --preset paper`.")
 
