@@ -23,7 +23,7 @@ def absolute(text: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(USUAL)} (the default), or gpu")
-    parser.add_argument("--device", choices=("cpu", "cuda", "auto"), default="cpu")
+    parser.add_argument("--device", choices=("cpu", "cuda", "auto"), default="cpu", help="for every section but gpu")
     parser.add_argument("--data", type=absolute, help="a folder with mot17/ and mot17-video/; by default, simulation")
     parser.add_argument("--peers", type=absolute, help="the script that makes the other trackers")
     parser.add_argument("--peers-python", type=absolute, default=sys.executable, help="the Python that has them")
@@ -34,7 +34,7 @@ def main() -> None:
         parser.error(f"there is no section {min(unknown)!r}")
 
     start = time.perf_counter()
-    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}, device {options.device}.")
+    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}.")
     try:
         cost(sections.START, options.device)  # so that no figure includes compiling the kernels
         for name in options.sections or USUAL:

@@ -103,7 +103,7 @@ def test_torch_crops_and_encodes_like_the_export(appearance):
 @pytest.mark.parametrize("device", ["cuda", "auto"])
 def test_cuda_embeds_like_the_cpu_for_any_crowd_and_frame(appearance, device):
     on_gpu = Appearance(device=device)
-    for scale, copies in [(1, 300), (1, 1), (5, 10), (10, 10), (1, 7), (1, 8)]:  # the largest frame is beyond 4K
+    for scale, copies in [(1, 100), (1, 1), (5, 20), (10, 20), (1, 15), (1, 16)]:  # the largest frame is beyond 4K
         image = cv2.resize(IMAGE, None, fx=scale, fy=scale)
         boxes = scale * np.tile([*BOXES, [400, 0, 450, 100]], (copies, 1))
         np.testing.assert_allclose(on_gpu.embed(image, boxes), appearance.embed(image, boxes), atol=1e-2)

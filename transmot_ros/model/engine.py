@@ -13,7 +13,7 @@ from transmot_ros.runtime.weights import Weights
 if TYPE_CHECKING:
     from transmot_ros.model.network import TransMOT
 
-PADDED_SIZES = (16, 32, 64, 128, 256, 512, 1024, 2048, 4096)  # tracklets, in the CUDA graphs
+PADDED_SIZES = (2, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)  # tracklets, in the CUDA graphs
 MOST_PADDED = 2**19  # tracklets × D; beyond that, launches cost less than padding would
 
 

@@ -23,6 +23,9 @@ class CudaEngine:
 
     def __init__(self, network: nn.Module, blanks: Sequence[Sequence[np.ndarray]]) -> None:
         self._eager = TorchEngine(network, "cuda")
+        for layer in network.modules():
+            if isinstance(layer, nn.Linear):  # cuBLAS picks quicker kernels for narrow weights in this order
+                layer.weight.data = layer.weight.data.T.contiguous().T
         self._stream = torch.cuda.Stream()  # so that a frame does not queue behind a detector in the same process
         self._stream.wait_stream(torch.cuda.current_stream())
         pool = torch.cuda.graph_pool_handle()  # the largest goes first, and the others reuse its memory

@@ -121,6 +121,7 @@ def describe_states(rows: np.ndarray, tracklet: Record, cover: np.ndarray, scene
         2 * cover[2],
         *_offsets(box_of(tracklet.steady), tracklet.box)[:4],
     )
+    setting = _placing(tracklet.box, scene) + stream
     for slot in range(tracklet.depth):
         row, box, cues = rows[slot], tracklet.past_boxes[slot], tracklet.past_cues[slot]
         if len(row) > STATE_COLUMNS:
@@ -128,7 +129,7 @@ def describe_states(rows: np.ndarray, tracklet: Record, cover: np.ndarray, scene
         x, y, wider, taller, _, _, _ = _offsets(box, tracklet.box)
         age = math.log(scene.stamp - tracklet.past_stamps[slot] + 0.02) + 1
         own = (age, x, y, wider, taller, 4.0 * cues[0] - 3, 4.0 * cues[1] - 3, 2.0 * cues[2], 2.0 * cues[3])
-        put(row[RELATIVE:], whole + own + (1.0 * cues[4], 2.0 * (slot == 0)) + _placing(tracklet.box, scene) + stream)
+        put(row[RELATIVE:], whole + own + (1.0 * cues[4], 2.0 * (slot == 0)) + setting)
 
 
 @kernel

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 KIND = "encoder"  # in a weights file's header
 CPU_BATCH = 16  # crops encoded at once, which keeps a crowd's activations small enough for the cache
 GPU_BATCH = 255  # which fits the largest CUDA graph, and bounds the device's memory
-PADDED_CROPS = (2, 4, 8, 16, 32)  # in the CUDA graphs; more are cropped on the GPU
+PADDED_CROPS = (2, 4, 8, 16, 32, 64)  # in the CUDA graphs; more are cropped on the GPU
 
 
 class Appearance:

@@ -10,7 +10,7 @@ from transmot_ros.runtime.weights import Weights
 from transmot_ros.vision.crops import HEIGHT, OUTSIDE, TONES, WIDTH
 from transmot_ros.vision.encoder import Encoder
 
-PADDED_SIZES = ((2**21, 64), (2**21, 256), (2**23, 256))  # pixels (1080p or 4K), and crops
+PADDED_SIZES = ((2**21, 256), (2**23, 256))  # pixels (1080p or 4K), and crops
 
 
 class FrameEncoder(nn.Module):
