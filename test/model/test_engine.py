@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -52,6 +53,30 @@ def test_cuda_agrees_with_the_export_as_sizes_rise_and_fall(samples, device):
     assert len(Graphs(*crowds[1]).observed) > PADDED_SIZES[-1]
     for graphs in [*crowds, *(sample.graphs for sample in samples)]:
         assert_same_verdict(on_gpu(*graphs), exported(*graphs))
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_a_callers_half_precision_does_not_reach_the_network(samples, device):
+    weights, graphs = open_weights("default", KIND), samples[-1].graphs
+    expected = open_network(weights, "cpu")(*graphs)
+    with torch.inference_mode(), torch.autocast(device):
+        engines = open_network(weights, device), TorchEngine(load_into(TransMOT(ModelConfig()), weights), device)
+        for engine in engines:
+            assert_same_verdict(engine(*graphs), expected)
+    assert_same_verdict(engines[0](*graphs), expected)
+
+
+@needs_cuda
+def test_engines_on_one_gpu_may_run_in_threads(samples):
+    weights = open_weights("default", KIND)
+    exported, engines = open_network(weights, "cpu"), [open_network(weights, "cuda") for _ in range(3)]
+
+    def check(engine):
+        for graphs, _ in samples * 5:
+            assert_same_verdict(engine(*graphs), exported(*graphs))
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(check, engines))
 
 
 @needs_cuda

@@ -148,3 +148,14 @@ def test_a_pause_longer_than_max_occlusion_ends_every_track():
     tracker.update(PAIR + 9, [0.9, 0.9], stamp=2.5)
     assert tracker.update(PAIR + 9, [0.9, 0.9], stamp=2.53).ids.tolist() == [3, 4]
     assert settled(max_occlusion=0).update(PAIR + 10, [0.9, 0.9], stamp=0.4).ids.tolist() == [1, 2]
+
+
+def test_ids_last_while_the_crowd_outgrows_its_storage():
+    tracker, places = Tracker(), np.mgrid[:40, :40].reshape(2, -1).T * 200.0
+    boxes = np.hstack([places, places + np.array([50, 120])])
+    ids = {}
+    for count in np.repeat([100, 300, 1600], 5):
+        tracks = tracker.update(boxes[:count])
+        for row, given in zip(tracks.detection_index, tracks.ids, strict=True):
+            assert ids.setdefault(row, given) == given
+    assert sorted(tracks.ids) == list(range(1, 1601))

@@ -44,6 +44,8 @@ class CudaEngine:
 class Capture:
     """The upload, the network and the download at one size, from and to pinned memory."""
 
+    @torch.inference_mode(False)  # whichever modes the caller is in
+    @torch.autocast("cuda", enabled=False)
     @torch.no_grad()
     def __init__(self, network: nn.Module, blank: Sequence[np.ndarray], stream: torch.cuda.Stream, pool: Any) -> None:
         *starts, total = accumulate((-(-array.nbytes // ALIGNMENT) * ALIGNMENT for array in blank), initial=0)

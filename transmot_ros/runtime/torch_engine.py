@@ -26,10 +26,9 @@ class TorchEngine:
 
     @torch.inference_mode()
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
-        outputs = self._network(
-            *(
-                torch.from_numpy(np.require(array, requirements="W")).to(self._device, non_blocking=True)
-                for array in arrays
+        writable = (np.require(array, requirements="W") for array in arrays)  # or torch warns
+        with torch.autocast(self._device, enabled=False):  # a caller's half precision would overflow the softmaxes
+            outputs = self._network(
+                *(torch.from_numpy(array).to(self._device, non_blocking=True) for array in writable)
             )
-        )
         return [output.cpu().numpy() for output in outputs]

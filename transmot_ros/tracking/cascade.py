@@ -64,6 +64,6 @@ class Cascade:
 
     def _make_room(self, count: int) -> None:
         if count > len(self._room):
-            room = np.zeros(2 * count, TRACKLET)  # rows take no memory until they are written
+            room = np.zeros(4 * count, TRACKLET)  # rows take no memory until they are written
             room[: len(self.tracklets)] = self.tracklets
             self._room = room
