@@ -17,6 +17,7 @@ class ChebConv(nn.Module):
         self.linear = nn.Linear((hops + 1) * width, width)
 
     def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor) -> Tensor:
+        """`weights` is (E, D): each edge's weight on every channel."""
         zeros = torch.zeros_like(nodes)
         degrees = segment_sum(weights, receivers, zeros)
         terms = [nodes]

@@ -32,6 +32,8 @@ class Encoder(nn.Module):
     def forward(self, crops: Tensor) -> tuple[Tensor]:
         """(K, 3, HEIGHT, WIDTH) BGR in `TONES` -> (K, width) unit vectors."""
         pixels = (self.get_buffer("opponent") @ crops.flatten(2)).view(-1, 3, HEIGHT, WIDTH)
+        if self.training:
+            pixels = pixels.contiguous(memory_format=torch.channels_last)  # in which the CPU learns a fifth faster
         texture = self.texture(pixels)
         cells = self.merge(texture + functional.interpolate(self.shape(texture), scale_factor=2.0))
         weights = (self.attention(cells) + self.stripes).flatten(2).softmax(-1)  # (K, parts, cells)
