@@ -60,5 +60,7 @@ def _solve(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     height, width = rows.max() + 1, columns.max() + 1
     spare = np.arange(height)  # each row has a column of its own, which stands for no match
     gains = np.concatenate([1 + np.ceil(weights / weights.max() * RESOLUTION), np.ones(height)])
-    matrix = csr_matrix((gains, (np.concatenate([rows, spare]), np.concatenate([columns, width + spare]))))
+    all_rows, all_columns = np.concatenate([rows, spare]), np.concatenate([columns, width + spare])
+    order = np.lexsort((all_columns, all_rows))  # scipy's own conversion takes longer than its solver
+    matrix = csr_matrix((gains[order], all_columns[order], all_rows[order].searchsorted(np.arange(height + 1))))
     return min_weight_full_bipartite_matching(matrix, maximize=True)[1][rows] == columns

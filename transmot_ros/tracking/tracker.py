@@ -9,6 +9,7 @@ from transmot_ros.model.config import KIND, ModelConfig
 from transmot_ros.model.engine import open_network
 from transmot_ros.runtime.devices import resolve_device
 from transmot_ros.runtime.weights import open_weights
+from transmot_ros.tracking.assignment import assign
 from transmot_ros.tracking.cascade import Cascade
 from transmot_ros.tracking.classes import ClassNames
 from transmot_ros.tracking.inputs import read_boxes, read_embeddings, read_image, read_scores
@@ -112,6 +113,7 @@ class Tracker:
 
     def _warm_up(self) -> None:
         """Load every kernel and network now, so that no real frame waits for one."""
+        assign(np.array([[0, 0], [0, 1]]), np.ones(2))  # a tie brings in scipy's solver
         chosen, self.settings = self.settings, Settings()
         image = np.random.default_rng(0).integers(256, size=(180, 320, 3), dtype=np.uint8)
         boxes = np.array([[20, 20, 60, 120], [50, 30, 90, 130], [200, 20, 240, 120]])
