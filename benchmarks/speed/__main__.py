@@ -36,7 +36,9 @@ def main() -> None:
     start = time.perf_counter()
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}.")
     try:
-        cost("from transmot_ros.stream.pipeline import Pipeline; Pipeline({})")  # so that no figure includes compiling the kernels
+        cost(
+            "from transmot_ros.stream.pipeline import Pipeline; Pipeline({})"
+        )  # so that no figure includes compiling the kernels
         for name in options.sections or USUAL:
             getattr(sections, name)(options)
     except RuntimeError as error:

@@ -15,7 +15,12 @@ class Settings(Declared):
     encoder: str = setting(
         "auto", "The appearance encoder: a name or a file. `auto` suits the weights' licence.", live=False
     )
-    device: str = setting("auto", "Where the networks run.", choices=("auto", "cpu", "cuda"), live=False)
+    device: str = setting(
+        "auto",
+        "Where the networks run. `auto` gives a GPU the work that it does sooner.",
+        choices=("auto", "cpu", "cuda"),
+        live=False,
+    )
     max_detections: int = setting(10_000, "A frame with more boxes than this is refused.", limits=(1, 1_000_000))
 
     camera_motion: bool = setting(True, "Move tracks with the camera, judged from the image or else from the boxes.")
