@@ -52,15 +52,14 @@ class Trainer:
         self._network = TransMOT(plan.config).to(device)
         self._optimiser = Optimiser(self._network)
         self._checkpoint = Checkpoint(out, json.dumps(asdict(plan)), self._network, self._optimiser.parts)
-        self._engine: Engine | None = None
+        self._latest: Weights | None = None  # the file that holds the network as it is now
         self.rounds_done = 0
         if self._checkpoint.path.exists():
             self.rounds_done = self._checkpoint.restore()
             self._export()
         elif plan.start:
-            start = open_weights(plan.start, KIND)
-            load_into(self._network, start)
-            self._track_with(start)
+            self._latest = open_weights(plan.start, KIND)
+            load_into(self._network, self._latest)
         self._curriculum = Curriculum(list(map(Path, plan.suites)), plan.simulated_share, plan.encoder)
 
     def run(self, advance: Callable[[float], None] = lambda rounds: None) -> Iterator[float]:
@@ -77,10 +76,9 @@ class Trainer:
 
     def _gather(self, rng: np.random.Generator, advance: Callable[[float], None]) -> list[Sample]:
         samples: list[Sample] = []
-        # The paper's inputs take long to learn from, and a network that matches nothing piles up tracklets.
-        ready = self._plan.config.relative_inputs or self._plan.start or self.rounds_done >= self._plan.rounds * 0.75
+        engine = self._open_engine()
         while len(samples) < self._plan.samples:
-            fresh = run_clip(self._curriculum.draw(rng), self._plan.config, self._engine if ready else None, rng)
+            fresh = run_clip(self._curriculum.draw(rng), self._plan.config, engine, rng)
             fresh = fresh[: self._plan.samples - len(samples)]
             samples += fresh
             advance(len(fresh) / self._plan.samples / 2)
@@ -103,7 +101,12 @@ class Trainer:
     def _export(self) -> None:
         example = [torch.from_numpy(array) for array in blank_graphs(self._plan.config, tracklets=3)]
         save_weights(self._network, self._weights, KIND, example)
-        self._track_with(self._weights)
+        self._latest = self._weights
 
-    def _track_with(self, weights: Weights) -> None:
-        self._engine = open_network(weights, "cpu" if self._device == "cpu" else "auto")
+    def _open_engine(self) -> Engine | None:
+        """What this round tracks with; None for IoU."""
+        # The paper's inputs take long to learn from, and a network that matches nothing piles up tracklets.
+        ready = self._plan.config.relative_inputs or self._plan.start or self.rounds_done >= self._plan.rounds * 0.75
+        if self._latest is None or not ready:
+            return None
+        return open_network(self._latest, "cpu" if self._device == "cpu" else "auto")
