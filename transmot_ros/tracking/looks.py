@@ -34,7 +34,6 @@ class Looks:
         self.calibration = new_calibration()
         self.remembered = np.zeros((0, width), np.float32)  # (tracklets, width); zero where unknown
         self.seen = np.zeros((0, width), np.float32)  # (candidates, width) in this frame; zero where not embedded
-        self._viewed = np.zeros(0, bool)  # (tracklets,)
         self._serials = np.zeros(0, np.int64)
 
     def observe(self, tracklets: np.ndarray, candidates: np.ndarray, embed: Embed | None, budget: int) -> None:
@@ -51,12 +50,11 @@ class Looks:
             self._start(vectors.shape[1])
         self.remembered, self._serials = _line_up(self.remembered, self._serials, tracklets)
         self.seen = _hand_out(vectors, rows, tracklets, candidates)
-        self._viewed = tracklets["look_weight"] >= LEAST_VIEWED
         self.in_this_frame = bool(vectors.any())  # a blank frame is a missing one
 
-    def evidence(self, links: np.ndarray) -> np.ndarray:
+    def evidence(self, tracklets: np.ndarray, links: np.ndarray) -> np.ndarray:
         """For each pair, (P, 3): how telling looks are here, the likeness, and its log odds. All 0 where unknown."""
-        return _evidence(self.remembered, self.seen, self._viewed, self.calibration, links)
+        return _evidence(self.remembered, self.seen, self.calibration, tracklets, links)
 
     def unlikeness(self, pairs: np.ndarray) -> np.ndarray:
         """For each pair, the feature distance beyond what an object may show to itself. 0 if its look is unknown.
@@ -128,11 +126,11 @@ def _hand_out(vectors: np.ndarray, rows: np.ndarray, tracklets: np.ndarray, cand
 
 @kernel
 def _evidence(
-    looks: np.ndarray, seen: np.ndarray, viewed: np.ndarray, calibration: np.ndarray, links: np.ndarray
+    looks: np.ndarray, seen: np.ndarray, calibration: np.ndarray, tracklets: np.ndarray, links: np.ndarray
 ) -> np.ndarray:
     evidence = np.zeros((len(links), 3), np.float32)
     for pair, (row, candidate_row) in enumerate(links):
-        if row != NOBODY and candidate_row != NOBODY and viewed[row]:
+        if row != NOBODY and candidate_row != NOBODY and tracklets[row].look_weight >= LEAST_VIEWED:
             put(evidence[pair], weigh(calibration, cosine(looks[row], seen[candidate_row])))
     return evidence
 

@@ -40,7 +40,7 @@ class TransMOTStage:
         )
         graphs = Graphs(*arrays)
         if looks.in_this_frame:
-            graphs.pairs[:, LIKENESS:GEOMETRY] = looks.evidence(links)
+            graphs.pairs[:, LIKENESS:GEOMETRY] = looks.evidence(tracklets, links)
         if self.observer:
             self.observer(tracklets, candidates, links, graphs)
         if not len(links):
