@@ -11,6 +11,7 @@ from benchmarks.speed import sections
 from benchmarks.speed.processes import cost
 
 USUAL = ("startup", "boxes", "images", "commands", "training", "node")
+COMPILE = "from transmot_ros.stream.pipeline import Pipeline; Pipeline({'device': 'cpu'})"
 
 
 def absolute(text: str) -> Path:
@@ -36,9 +37,7 @@ def main() -> None:
     start = time.perf_counter()
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}.")
     try:
-        cost(
-            "from transmot_ros.stream.pipeline import Pipeline; Pipeline({})"
-        )  # so that no figure includes compiling the kernels
+        cost(COMPILE)  # so that no figure includes compiling the kernels
         for name in options.sections or USUAL:
             getattr(sections, name)(options)
     except RuntimeError as error:

@@ -40,7 +40,8 @@ def _publisher_of(client: Client, name: str) -> str:
         ]
 
     client.wait(publishers, f"no node publishes {topic}")
-    return f"{publishers()[0].node_namespace.rstrip('/')}/{publishers()[0].node_name}"
+    first = publishers()[0]
+    return f"{first.node_namespace.rstrip('/')}/{first.node_name}"
 
 
 def _image_sender(client: Client, tracker: str, image_type: str) -> Callable[[bytes], bytes]:
