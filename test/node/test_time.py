@@ -95,11 +95,11 @@ def test_motion_and_track_life_go_by_the_stamps(start):
 
 
 def test_under_a_flood_the_newest_frame_wins_and_drops_are_counted(robot):
-    crowd = np.array([[x, y, x + 30, y + 60] for x in range(0, 2000, 40) for y in range(0, 1400, 70)], float)
-    robot.ids(0.0, crowd)
+    assert robot.set(max_catch_up=0.0).successful  # any backlog is then too long, however fast the machine
+    robot.ids(0.0)
     robot.process.send_signal(signal.SIGSTOP)
     for frame in range(1, 100):
-        robot.send(frame / 30, crowd)
+        robot.send(frame / 30)  # small, so that all are there on waking: large ones would be resent one by one
     robot.process.send_signal(signal.SIGCONT)
     robot.wait(lambda: robot.tracks and Header.read(robot.tracks[-1]) == header_at(99 / 30))
     answered = 1 + len(robot.tracks)

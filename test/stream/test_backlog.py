@@ -1,10 +1,13 @@
+import itertools
+
 import numpy as np
 
 from transmot_ros.stream.backlog import SHORTEST_WAIT, Backlog, Patience, Waiting
 
 
-def serve(arrivals, work):
-    """The latency of each tracked frame, on a simulated clock, and the number dropped."""
+def serve(arrivals, work, first=(), longest=0.1):
+    """The latency of each tracked frame, on a simulated clock, and the number dropped. `first` frames' work differs."""
+    works = itertools.chain(first, itertools.repeat(work))
     backlog, coming, now, latencies = Backlog(), list(arrivals), 0.0, []
 
     def arrived():
@@ -15,15 +18,27 @@ def serve(arrivals, work):
     while coming or backlog:
         now = now if backlog else max(now, coming[0])
         backlog.extend(arrived())
-        frame = backlog.pop()
-        now += work
+        frame, took = backlog.pop(longest), next(works)
+        now += took
         latencies.append(now - frame.received)
-        backlog.finish(work, arrived())
+        backlog.finish(took, arrived())
     return np.array(latencies), backlog.dropped
 
 
 def test_frames_that_a_hiccup_held_up_are_all_tracked():
     assert serve([0.0] + [0.2] * 6 + [0.233, 0.266], work=0.005)[1] == 0
+
+
+def test_frames_that_one_slow_frame_held_up_are_all_tracked():
+    assert serve(np.arange(30) / 30, work=0.001, first=[0.001, 0.3])[1] == 0
+
+
+def test_a_lasting_slowdown_skips_the_backlog_after_its_second_frame():
+    assert serve([0.0] + [1.0] * 30, work=0.05, first=[0.001])[1] == 27
+
+
+def test_with_no_time_to_catch_up_only_the_newest_frame_is_tracked():
+    assert serve([0.0] * 3 + [1.0] * 3, work=0.001, longest=0.0)[1] == 4
 
 
 def test_under_overload_latency_stays_below_three_frames_of_work():

@@ -20,4 +20,9 @@ class NodeSettings(Declared):
         "Most seconds that detections wait for their image. They wait 5 ms unless images have been coming later.",
         limits=(0.0, 1.0),
     )
+    max_catch_up: float = setting(
+        0.1,
+        "Most seconds of work for which a backlog is tracked in full. 0 always skips to the newest frame.",
+        limits=(0.0, 10.0),
+    )
     target_frame: str = setting("", "The fixed tf frame in which to filter 3D positions. Empty is the camera's frame.")

@@ -99,7 +99,7 @@ class TrackerNode(LifecycleNode):
         """Track one frame, so that requests and timers get their turn however many are waiting."""
         if not (self._backlog and self._active):
             return
-        waiting = self._backlog.pop()
+        waiting = self._backlog.pop(self._settings.max_catch_up)
         self._collect_images(waiting)
         started = time.monotonic()
         frame = self._pipeline.track(waiting.data, waiting.arrival)

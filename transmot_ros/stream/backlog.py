@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 OVERLOADED = 2  # frames in a row during whose tracking another one came
-LONGEST_CATCH_UP = 0.1  # seconds
 SHORTEST_WAIT = 0.005  # seconds
 
 
@@ -25,7 +24,7 @@ class Backlog:
         self.dropped = 0
         self._waiting: deque[Waiting] = deque()
         self._pressed = 0
-        self._work = 0.0
+        self._works: deque[float] = deque(maxlen=2)  # two, since one slow frame may itself be the hiccup
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -34,17 +33,17 @@ class Backlog:
         """Queue messages."""
         self._waiting.extend(messages)
 
-    def pop(self) -> Waiting:
-        """The frame to track now."""
+    def pop(self, longest: float) -> Waiting:
+        """The frame to track now: the oldest, if catching up from there takes under `longest` seconds."""
         behind = len(self._waiting) - 1
-        if self._pressed >= OVERLOADED or behind * self._work > LONGEST_CATCH_UP:
+        if self._pressed >= OVERLOADED or behind * min(self._works, default=0.0) >= longest:
             self.dropped += behind
             self._waiting = deque([self._waiting[-1]])
         return self._waiting.popleft()
 
     def finish(self, work: float, came_meanwhile: list[Waiting]) -> None:
         """Note that the latest frame took `work` seconds, and queue what came in that time."""
-        self._work = work
+        self._works.append(work)
         self._pressed = self._pressed + 1 if came_meanwhile else 0
         self.extend(came_meanwhile)
 
