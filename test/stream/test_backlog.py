@@ -1,6 +1,8 @@
 import itertools
 
 import numpy as np
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from transmot_ros.stream.backlog import SHORTEST_WAIT, Backlog, Patience, Waiting
 
@@ -45,6 +47,14 @@ def test_under_overload_latency_stays_below_three_frames_of_work():
     latencies, dropped = serve(np.arange(300) * 0.001, work=0.003)
     assert latencies.max() < 3 * 0.003
     assert dropped == 300 - len(latencies) > 150
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([0.001, 0.02, 0.1, 0.3]), min_size=1, max_size=6))
+@example([0.1, 0.001])
+def test_latency_is_bounded_however_quick_and_slow_frames_mix(works):
+    latencies, _ = serve(np.arange(600) / 30, work=works[0], first=works * 600)
+    assert latencies.max() < 0.1 + 3 * max(works)
 
 
 def test_a_backlog_that_would_take_long_is_skipped():

@@ -25,6 +25,7 @@ class Backlog:
         self._waiting: deque[Waiting] = deque()
         self._pressed = 0
         self._works: deque[float] = deque(maxlen=2)  # two, since one slow frame may itself be the hiccup
+        self._spent = 0.0  # seconds of work on the present backlog
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -34,9 +35,10 @@ class Backlog:
         self._waiting.extend(messages)
 
     def pop(self, longest: float) -> Waiting:
-        """The frame to track now: the oldest, if catching up from there takes under `longest` seconds."""
+        """The frame to track now: the oldest, if catching up takes under `longest` seconds in all."""
         behind = len(self._waiting) - 1
-        if self._pressed >= OVERLOADED or behind * min(self._works, default=0.0) >= longest:
+        catching_up = self._spent + behind * min(self._works, default=0.0)
+        if self._pressed >= OVERLOADED or catching_up >= longest:
             self.dropped += behind
             self._waiting = deque([self._waiting[-1]])
         return self._waiting.popleft()
@@ -44,6 +46,7 @@ class Backlog:
     def finish(self, work: float, came_meanwhile: list[Waiting]) -> None:
         """Note that the latest frame took `work` seconds, and queue what came in that time."""
         self._works.append(work)
+        self._spent = self._spent + work if self._waiting else 0.0
         self._pressed = self._pressed + 1 if came_meanwhile else 0
         self.extend(came_meanwhile)
 
