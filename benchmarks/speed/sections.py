@@ -14,10 +14,8 @@ from benchmarks.speed import report
 from benchmarks.speed.processes import ROOT, command_cost, cost, run
 from benchmarks.speed.trial import OURS, Timing
 from benchmarks.speed.workloads import Workload, simulated_crowd
-from transmot_ros.formats.motchallenge import VIDEO, find_sequences, read_sequence, write_sequence
-from transmot_ros.formats.video import write_video
+from transmot_ros.formats.motchallenge import find_sequences, read_sequence, write_sequence
 from transmot_ros.runtime.devices import resolve_device
-from transmot_ros.training.simulator import demo_scene, render
 
 BOX_PEERS = (
     "boxmot-cpp:occluboost",
@@ -99,18 +97,15 @@ def _filmed(*counts: int) -> list[Workload]:
 
 
 def _compare(title: str, workloads: list[Workload], peers: tuple[str, ...], options: Namespace) -> list[Timing]:
-    timings = _ours(workloads, device=options.device)
+    timings: list[Timing] = []
+    for workload in workloads:  # a process for each, so that each has its own peak memory
+        timings += trial(sys.executable, OURS, [workload], settings={"device": options.device})
     report.our_table(title, timings)
     if options.peers:
         for peer in peers:
             timings += trial(options.peers_python, peer, workloads, script=str(options.peers))
         report.peer_table(title, timings)
     return timings
-
-
-def _ours(workloads: list[Workload], **settings: Any) -> list[Timing]:
-    """A process for each workload, so that each has its own peak memory."""
-    return [timing for workload in workloads for timing in trial(sys.executable, OURS, [workload], settings=settings)]
 
 
 def trial(python: str, tracker: str, workloads: list[Workload], **rest: Any) -> list[Timing]:
@@ -123,12 +118,9 @@ def _command_rows(folder: Path, options: Namespace) -> Iterator[tuple[object, ..
     if options.data:
         suite, filmed = options.data / "mot17", options.data / "mot17-video" / "MOT17-09"
     else:
-        suite, filmed = folder / "crowd", folder / "square"
+        suite = folder / "crowd"
         write_sequence(simulated_crowd(), suite)
-        write_sequence(scene := demo_scene(), filmed)
-        with write_video(filmed / VIDEO, scene.rate) as add:
-            for image in render(scene):
-                add(image)
+        filmed = Path(run(sys.executable, "-m", "scripts.demo_scene", folder).strip())
     device = "--set", f"device={options.device}"
     for name, source, arguments in [
         ("`track`, boxes only", suite, ("track", suite, "--out", folder / "boxes", *device)),
