@@ -23,7 +23,7 @@ from transmot_ros.cli.settings import SetOption, tracker_settings
 from transmot_ros.formats.frames import read_frames
 from transmot_ros.formats.motchallenge import find_sequences, read_sequence
 from transmot_ros.formats.sequence import Sequence
-from transmot_ros.tracking.boxes import iou
+from transmot_ros.geometry.upright import UPRIGHT
 
 ACT = 1.5  # seconds
 SPACING = 1.5  # seconds between the starts of scenes
@@ -47,7 +47,7 @@ def label_detections(sequence: Sequence) -> np.ndarray:
     detections, labels = sequence.detections, sequence.labels
     truth = np.full(len(detections.boxes), -1)
     for found, true in zip(sequence.rows_by_frame(detections), sequence.rows_by_frame(labels), strict=True):
-        overlaps = np.array([[iou(a, b) for b in labels.boxes[true]] for a in detections.boxes[found]], ndmin=2)
+        overlaps = np.array([[UPRIGHT.iou(a, b) for b in labels.boxes[true]] for a in detections.boxes[found]], ndmin=2)
         for row, column in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
             if overlaps[row, column] >= 0.5 and labels.scored[true][column]:
                 truth[found.start + row] = true.start + column

@@ -16,7 +16,7 @@ SAMPLES = 3000
 
 def main() -> None:
     plan = Plan(
-        config=ModelConfig(**open_weights("default", KIND).config),
+        config=ModelConfig.of(open_weights("default", KIND)),
         suites=(),
         simulated_share=1.0,
         encoder=None,

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,30 +19,32 @@ from transmot_ros.runtime.weights import open_weights
 from transmot_ros.training.samples import collate
 from transmot_ros.training.simulator import simulate
 
+FORMAT_1 = [Path(__file__).parent / f"format_1/{name}.safetensors" for name in ("simulated", "paper", "visual")]
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-def assert_same_verdict(ours, theirs):
+def assert_same_scores(ours, theirs):
     for one, other in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(one, other, atol=2e-4)
 
 
-@pytest.mark.parametrize("name", ["default", "simulated"])
-def test_torch_agrees_with_the_export(samples, name):
+@pytest.mark.parametrize("name", ["default", *FORMAT_1], ids=lambda name: Path(name).stem)
+def test_torch_agrees_with_the_export(samples_for, name):
     weights = open_weights(name, KIND)
-    exported, original = open_network(weights, "cpu"), TorchEngine(load_into(TransMOT(ModelConfig()), weights), "cpu")
-    for graphs, _ in samples:
-        assert_same_verdict(exported(*graphs), original(*graphs))
+    config = ModelConfig.of(weights)
+    exported, original = open_network(weights, "cpu"), TorchEngine(load_into(TransMOT(config), weights), "cpu")
+    for graphs, _ in samples_for(config):
+        assert_same_scores(exported(*graphs), original(*graphs))
 
 
-def test_padding_with_a_blank_changes_no_verdict_whatever_earlier_frames_left_in_it(samples):
+def test_padding_with_a_blank_changes_no_score_whatever_earlier_frames_left_in_it(samples, config):
     engine, graphs = open_network(open_weights("default", KIND), "cpu"), samples[-1].graphs
-    padded = blank_graphs(ModelConfig(), tracklets=64)
-    for room, array in zip(padded, graphs, strict=True):
-        if room.dtype.kind == "f":
-            room[:] = np.nan
-        room[: len(array)] = array
-    assert_same_verdict([output[: len(graphs.pairs)] for output in engine(*padded)], engine(*graphs))
+    padded = blank_graphs(config, tracklets=64)
+    for buffer, array in zip(padded, graphs, strict=True):
+        if buffer.dtype.kind == "f":
+            buffer[:] = np.nan
+        buffer[: len(array)] = array
+    assert_same_scores([output[: len(graphs.pairs)] for output in engine(*padded)], engine(*graphs))
 
 
 @needs_cuda
@@ -52,18 +55,18 @@ def test_cuda_agrees_with_the_export_as_sizes_rise_and_fall(samples, device):
     crowds = [[tensor.numpy() for tensor in collate(samples * copies).graphs] for copies in (1, 40, 5, 2)]
     assert len(Graphs(*crowds[1]).observed) > PADDED_SIZES[-1]
     for graphs in [*crowds, *(sample.graphs for sample in samples)]:
-        assert_same_verdict(on_gpu(*graphs), exported(*graphs))
+        assert_same_scores(on_gpu(*graphs), exported(*graphs))
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-def test_a_callers_half_precision_does_not_reach_the_network(samples, device):
+def test_a_callers_half_precision_does_not_reach_the_network(samples, config, device):
     weights, graphs = open_weights("default", KIND), samples[-1].graphs
     expected = open_network(weights, "cpu")(*graphs)
     with torch.inference_mode(), torch.autocast(device):
-        engines = open_network(weights, device), TorchEngine(load_into(TransMOT(ModelConfig()), weights), device)
+        engines = open_network(weights, device), TorchEngine(load_into(TransMOT(config), weights), device)
         for engine in engines:
-            assert_same_verdict(engine(*graphs), expected)
-    assert_same_verdict(engines[0](*graphs), expected)
+            assert_same_scores(engine(*graphs), expected)
+    assert_same_scores(engines[0](*graphs), expected)
 
 
 @needs_cuda
@@ -73,7 +76,7 @@ def test_engines_on_one_gpu_may_run_in_threads(samples):
 
     def check(engine):
         for graphs, _ in samples * 5:
-            assert_same_verdict(engine(*graphs), exported(*graphs))
+            assert_same_scores(engine(*graphs), exported(*graphs))
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(check, engines))

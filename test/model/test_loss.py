@@ -3,14 +3,14 @@ import math
 import pytest
 import torch
 
-from transmot_ros.model.graphs import PAIR_COLUMNS, REAL, TO_SINK, TO_SOURCE, Graphs
+from transmot_ros.model.graphs import REAL, TO_SINK, TO_SOURCE, Graphs
 from transmot_ros.model.loss import Targets, paper_loss
 from transmot_ros.model.network import Prediction
 
 
 def toy_loss(match, exits):
     """One candidate that continues tracklet 0, while tracklet 1 leaves. `exits` are the two sink logits."""
-    pairs = torch.eye(PAIR_COLUMNS)[[REAL, TO_SOURCE, TO_SINK, TO_SINK]]
+    pairs = torch.eye(3)[[REAL, TO_SOURCE, TO_SINK, TO_SINK]]
     graphs = Graphs(*[None] * len(Graphs._fields))._replace(pairs=pairs)
     logits, by_row = torch.tensor([[0.0, 0.0, *exits], [match, 1 - match, 0.5, 0.5]])[:, :, None]
     targets = Targets(torch.tensor([[1.0], [0.0], [0.0], [1.0]]), None, None, None)

@@ -4,24 +4,18 @@ import numpy as np
 import pytest
 import torch
 
+from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import PRESETS
-from transmot_ros.model.graphs import (
-    CANDIDATE_COLUMNS,
-    RELATIVE,
-    SINK_WEIGHT,
-    STATE_COLUMNS,
-    VIRTUAL,
-    T,
-    assignment_matrix,
-)
+from transmot_ros.model.graphs import COORDINATES, SINK_WEIGHT, VIRTUAL, VISUAL, T
 from transmot_ros.model.network import TransMOT
+from transmot_ros.tracking.graphs.schema import with_columns
 from transmot_ros.training.samples import collate
 
 
 @pytest.fixture(params=PRESETS)
 def network(request):
     torch.manual_seed(0)
-    return TransMOT(replace(PRESETS[request.param], width=32)).requires_grad_(False)
+    return TransMOT(with_columns(replace(PRESETS[request.param], width=32), UPRIGHT)).requires_grad_(False)
 
 
 @pytest.fixture
@@ -30,13 +24,13 @@ def samples(network, samples_for):
 
 
 def test_the_paper_preset_at_full_size_gives_a_distribution_for_each_candidate(samples_for):
-    config = PRESETS["paper"]
+    config = with_columns(PRESETS["paper"], UPRIGHT)
     graphs = samples_for(config)[-1].graphs
     assert (config.width, config.heads, T) == (1024, 8, 5)
     with torch.no_grad():
         match = TransMOT(config)(*map(torch.from_numpy, graphs)).match.numpy()
-    matrix = assignment_matrix(graphs, match)
-    assert matrix.shape == (len(graphs.candidates), len(graphs.states) // T)
+    matrix = np.zeros((len(graphs.candidates), len(graphs.states) // T))
+    matrix[graphs.rows, graphs.columns] = match.ravel()
     np.testing.assert_allclose(matrix.sum(axis=1), 1, rtol=1e-5)
     assert (matrix[:-1, -1] > 0).all(), "every candidate may come from the source"
     assert (matrix[-1, :-1] > 0).all(), "every tracklet may go to the sink"
@@ -68,9 +62,8 @@ def test_frames_in_a_batch_do_not_see_each_other(network, samples):
     torch.testing.assert_close(network(*collate(samples[:5]).graphs).match, apart)
 
 
-def test_only_the_default_preset_reads_our_relative_inputs(network, samples):
-    graphs = collate(samples[-3:]).graphs
-    states, candidates = graphs.states.clone(), graphs.candidates.clone()
-    states[:, RELATIVE:STATE_COLUMNS] = candidates[:, RELATIVE:CANDIDATE_COLUMNS] = 0
-    blind = graphs._replace(states=states, candidates=candidates, histories=graphs.histories * 0)
-    assert torch.equal(network(*blind).match, network(*graphs).match) != network.config.relative_inputs
+def test_only_the_paper_preset_reads_coordinates_and_embeddings_and_it_reads_nothing_else():
+    paper, default = (with_columns(PRESETS[name], UPRIGHT).columns for name in ("paper", "default"))
+    assert paper.states == paper.candidates == ("is_virtual", *COORDINATES, *VISUAL)
+    assert (paper.pairs, paper.histories) == (("is_real", "to_source", "to_sink"), ())
+    assert set(default.states + default.candidates) & set(paper.states) == {"is_virtual"}

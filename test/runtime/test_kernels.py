@@ -1,16 +1,48 @@
 import os
+import shutil
 import subprocess
 import sys
-from pathlib import Path
+
+import pytest
+
+from transmot_ros.runtime.kernels import PACKAGE
 
 HEAD = "from transmot_ros.runtime.kernels import kernel\n"
 
 
-def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
-    (tmp_path / "outer.py").write_text(HEAD + "from inner import inner\n@kernel\ndef outer(): return inner()\n")
-    path = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[2])])
-    environment = os.environ | {"PYTHONPATH": path, "XDG_CACHE_HOME": str(tmp_path)}
-    for answer in ("1", "22"):
-        (tmp_path / "inner.py").write_text(HEAD + f"@kernel\ndef inner(): return {answer}\n")
-        command = [sys.executable, "-c", "import outer; print(outer.outer())"]
-        assert subprocess.check_output(command, env=environment, text=True).strip() == answer
+@pytest.fixture
+def package(tmp_path):
+    """A package with only `kernel` in it, for a test to add files to."""
+    (tmp_path / "transmot_ros/runtime").mkdir(parents=True)
+    shutil.copy(PACKAGE / "runtime/kernels.py", tmp_path / "transmot_ros/runtime")
+    (tmp_path / "transmot_ros/__init__.py").touch()
+    return tmp_path / "transmot_ros"
+
+
+def call_outer(package, **variables):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(package.parent / "cache"), **variables}
+    command = [sys.executable, "-B", "-c", "from transmot_ros.outer import outer; print(outer())"]
+    return subprocess.run(command, cwd=package.parent, env=environment, text=True, capture_output=True, check=False)
+
+
+@pytest.mark.parametrize(
+    ("definition", "use"),
+    [
+        (HEAD + "@kernel\ndef inner(): return {}", "inner()"),
+        ("inner = {}", "inner"),
+        ("import numpy\ninner = numpy.dtype([('cues', 'f4', {})])", "len(numpy.zeros(1, inner)[0].cues)"),
+    ],
+    ids=["kernel", "constant", "record layout"],
+)
+def test_a_cached_kernel_follows_a_change_in_another_file(package, definition, use):
+    imports = "import numpy\nfrom transmot_ros.inner import inner\n"
+    (package / "outer.py").write_text(f"{HEAD}{imports}@kernel\ndef outer(): return {use}\n")
+    for answer in ("2", "33"):
+        (package / "inner.py").write_text(definition.format(answer))
+        assert call_outer(package).stdout.strip() == answer
+
+
+def test_a_kernel_cached_without_bounds_checks_is_not_used_with_them(package):
+    (package / "outer.py").write_text(f"{HEAD}import numpy\n@kernel\ndef outer(): return numpy.ones(4)[:2][3]\n")
+    assert call_outer(package, NUMBA_BOUNDSCHECK="0").stdout.strip() == "1.0"
+    assert "IndexError" in call_outer(package, NUMBA_BOUNDSCHECK="1").stderr

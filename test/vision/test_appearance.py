@@ -9,12 +9,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from transmot_ros.runtime.torch_engine import TorchEngine
+from transmot_ros.runtime.torch_engine import TorchEngine, load_into
 from transmot_ros.training.appearance.figures import Person, scenery
 from transmot_ros.training.appearance.patches import BOX, COLUMNS, ROWS
 from transmot_ros.vision.appearance import Appearance
-from transmot_ros.vision.crops import HEIGHT, LEVELS, OUTSIDE, WIDTH, gather, sample_grid
-from transmot_ros.vision.frame_encoder import FrameEncoder
+from transmot_ros.vision.crops import HEIGHT, LEVELS, OUTSIDE, TONES, WIDTH, gather, sample_grid
+from transmot_ros.vision.encoder import Encoder
 
 IMAGE = scenery(Random(0))  # 360 rows, 288 columns
 BOXES = np.array([[10, 20, 60, 150], [-15, 200, 70, 400], [100.5, 50.2, 112.1, 80.9], [0, 0, 288, 360]])
@@ -93,9 +93,9 @@ def test_a_crowd_is_embedded_like_its_members(appearance):
     assert crowd == pytest.approx(np.tile(appearance.embed(IMAGE, BOXES), (9, 1)), abs=1e-5)
 
 
-def test_torch_crops_and_encodes_like_the_export(appearance):
-    rows, columns = sample_grid(BOXES, *IMAGE.shape[:2])
-    (embeddings,) = TorchEngine(FrameEncoder(appearance.weights), "cpu")(IMAGE.reshape(-1, 3), rows * 288, columns)
+def test_torch_encodes_like_the_export(appearance):
+    crops = gather(IMAGE, *sample_grid(BOXES, *IMAGE.shape[:2]), TONES)
+    (embeddings,) = TorchEngine(load_into(Encoder(**appearance.weights.config), appearance.weights), "cpu")(crops)
     assert embeddings == pytest.approx(appearance.embed(IMAGE, BOXES), abs=1e-4)
 
 
@@ -103,7 +103,7 @@ def test_torch_crops_and_encodes_like_the_export(appearance):
 @pytest.mark.parametrize("device", ["cuda", "auto"])
 def test_cuda_embeds_like_the_cpu_for_any_crowd_and_frame(appearance, device):
     on_gpu = Appearance(device=device)
-    for scale, copies in [(1, 100), (1, 1), (5, 20), (10, 20), (1, 15), (1, 16)]:  # the largest frame is beyond 4K
+    for scale, copies in [(1, 100), (1, 1), (5, 20), (10, 20), (1, 15), (1, 16)]:
         image = cv2.resize(IMAGE, None, fx=scale, fy=scale)
         boxes = scale * np.tile([*BOXES, [400, 0, 450, 100]], (copies, 1))
         np.testing.assert_allclose(on_gpu.embed(image, boxes), appearance.embed(image, boxes), atol=1e-2)

@@ -9,8 +9,8 @@ import yaml
 from transmot_ros.cli.console import progress
 from transmot_ros.model.config import KIND, PRESETS, ModelConfig
 
-FRESH_RATE = 4e-3  # at width 32
-FINE_TUNING_RATE = 1e-3
+FRESH_RATE = 4e-3  # Estimate: the learning rate at width 32.
+FINE_TUNING_RATE = 1e-3  # Estimate: low enough to keep what the weights know.
 
 
 def train(
@@ -33,8 +33,10 @@ def train(
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
 ) -> None:
     """Learn weights from labelled MOTChallenge folders. An interrupted run resumes when you repeat the command."""
+    from transmot_ros.geometry.upright import UPRIGHT
     from transmot_ros.runtime.devices import resolve_device
     from transmot_ros.runtime.weights import open_weights
+    from transmot_ros.tracking.graphs.schema import with_columns
     from transmot_ros.tracking.settings import Settings
     from transmot_ros.training.trainer import Plan, Trainer
 
@@ -43,7 +45,7 @@ def train(
     if start and (model or preset != "default"):
         raise ValueError("--from keeps that file's network, so it takes neither --preset nor --model")
     origin = open_weights(start, KIND) if start else None
-    config = ModelConfig(**origin.config) if origin else _configure(preset, model or [])
+    config = ModelConfig.of(origin) if origin else with_columns(_configure(preset, model or []), UPRIGHT)
     settings = Settings(device=device)
     licence = licence or (origin.licence if origin else "unstated")
     plan = Plan(

@@ -1,1 +1,1 @@
-"""The spatial-temporal graph transformer. Only `config`, `graphs` and `engine` import without torch."""
+"""The spatial-temporal graph transformer. `config`, `graphs`, `engine` and `format_1` need no torch."""

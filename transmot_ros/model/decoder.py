@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graph_attention import GraphAttention
-from transmot_ros.model.graphs import CANDIDATE_COLUMNS, HISTORY_COLUMNS, PAIR_COLUMNS, REAL, Graphs, T
+from transmot_ros.model.graphs import REAL, Graphs, T
 from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, Perceptron, Residual, SlotSoftmax
 from transmot_ros.model.segments import segment_max
 
@@ -13,14 +13,15 @@ from transmot_ros.model.segments import segment_max
 class PairGeometry(nn.Module):
     """Where the candidate lies relative to the tracklet, added to both sides of the cross attention."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.to_query = Perceptron(PAIR_COLUMNS + T * HISTORY_COLUMNS, 2 * width, width)
-        self.to_memory = Residual(HISTORY_COLUMNS, width)
+        width, columns = config.width, config.columns
+        self.to_query = Perceptron(len(columns.pairs) + T * len(columns.histories), 2 * width, width)
+        self.to_memory = Residual(len(columns.histories), width)
 
     def forward(self, queries: Tensor, memory: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor]:
         geometry = torch.cat([graphs.pairs, graphs.histories], dim=1)
-        histories = graphs.histories.view(-1, HISTORY_COLUMNS)
+        histories = graphs.histories.view(-1, self.to_memory.in_features)
         return self.to_query(queries, geometry), self.to_memory.add(memory, histories).relu()
 
 
@@ -43,8 +44,8 @@ class CrossAttention(nn.Module):
         return self.feed_forward(queries, attended.sum(dim=1) / totals)
 
 
-class Rivals(nn.Module):
-    """Each pair sees the strongest claim in its row and in its column."""
+class RowColumnPooling(nn.Module):
+    """Max pooling over the assignment matrix, so that each pair sees its strongest competitors."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -65,11 +66,11 @@ class Decoder(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.embed = NodeEmbedding(CANDIDATE_COLUMNS, config)
+        self.embed = NodeEmbedding(config.columns.candidates, config.width)
         self.spatial = GraphAttention(config) if config.spatial else None
-        self.geometry = PairGeometry(config.width) if config.relative_inputs else None
+        self.geometry = PairGeometry(config) if config.relative_inputs else None
         self.cross = CrossAttention(config)
-        self.rivals = nn.ModuleList(Rivals(config.width) for _ in range(config.rival_rounds))
+        self.rivals = nn.ModuleList(RowColumnPooling(config.width) for _ in range(config.rival_rounds))
 
     def forward(self, states: Tensor, graphs: Graphs) -> Tensor:
         """Decoded pairs (P, D), from the encoder's states."""
@@ -81,6 +82,6 @@ class Decoder(nn.Module):
         if self.geometry:
             queries, memory = self.geometry(queries, memory, graphs)
         pairs = self.cross(queries, memory, graphs.observed.index_select(0, graphs.columns))
-        for rivals in self.rivals:
-            pairs = rivals(pairs, graphs)
+        for pooling in self.rivals:
+            pairs = pooling(pairs, graphs)
         return pairs

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graph_attention import GraphAttention
-from transmot_ros.model.graphs import STATE_COLUMNS, Graphs, T
+from transmot_ros.model.graphs import Graphs, T
 from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, SlotSoftmax
 
 
@@ -36,7 +36,7 @@ class Encoder(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.embed = NodeEmbedding(STATE_COLUMNS, config)
+        self.embed = NodeEmbedding(config.columns.states, config.width)
         self.spatial = GraphAttention(config) if config.spatial else None
         self.temporal = TemporalAttention(config) if config.temporal else None
 

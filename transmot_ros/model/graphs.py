@@ -2,28 +2,17 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
+T = 5  # Paper: the states in a tracklet.
+SINK_WEIGHT = 0.5  # Paper: the weight of the edges between the sink and every candidate.
 
-T = 5  # states in a tracklet
-SINK_WEIGHT = 0.5
-
-# A node's columns. The flag's column of the linear embedding is the learned source or sink.
+# The columns that the network itself knows. `tracking/graphs/schema.py` names all the others.
+NODE_KINDS = ("is_virtual",)  # Every node starts with this. Its column of the embedding is the learned source or sink.
 VIRTUAL = 0
-RELATIVE = 1  # cues that do not depend on where in the image an object is
-STATE_COLUMNS = RELATIVE + 36
-CANDIDATE_COLUMNS = RELATIVE + 19
-# The paper's columns follow, counted from the end, for a network that reads them.
-VISUAL_WIDTH = 32
-PAPER_COLUMNS = 4 + VISUAL_WIDTH
-COORDINATES = -PAPER_COLUMNS  # x1 y1 x2 y2, from -1 to 1 across the view
-VISUAL = -VISUAL_WIDTH
-
-# A pair's columns.
-REAL, TO_SOURCE, TO_SINK = 0, 1, 2
-LIKENESS = 3  # three columns; see `Looks.evidence`
-GEOMETRY = 6
-PAIR_COLUMNS = 31
-HISTORY_COLUMNS = 12
+PAIR_KINDS = ("is_real", "to_source", "to_sink")  # Every pair starts with these.
+REAL, TO_SOURCE, TO_SINK = range(3)
+COORDINATES = tuple(f"coordinates.{side}" for side in ("left", "top", "right", "bottom"))
+VISUAL = tuple(f"visual_{number}" for number in range(32))  # Budget: any embedding is folded to this width.
+UNUSED = "unused"  # always 0
 
 
 class Graphs(NamedTuple):
@@ -38,22 +27,15 @@ class Graphs(NamedTuple):
     candidate_senders: Any  # (F,)
     candidate_receivers: Any  # (F,)
     candidate_weights: Any  # (F, 1) IoU, or SINK_WEIGHT
-    rows: Any  # (P,) each pair's candidate: the entries of the (M+1)×(N+1) matrix that are computed
-    columns: Any  # (P,) and its tracklet
-    pairs: Any  # (P, PAIR_COLUMNS) the candidate relative to the tracklet's prediction
-    histories: Any  # (P, T·HISTORY_COLUMNS) the candidate relative to each past state
+    rows: Any  # (P,) each pair's candidate: its row in the paper's (M+1)×(N+1) assignment matrix
+    columns: Any  # (P,) each pair's tracklet: its column there
+    pairs: Any  # (P, columns) the candidate relative to the tracklet's prediction
+    histories: Any  # (P, T·columns) the candidate relative to each past state
 
 
-class Verdict(NamedTuple):
+class PairScores(NamedTuple):
     """What the network says of each pair."""
 
     match: Any  # (P, 1) the assignment score, from 0 to 1
-    presence: Any  # (P, 1) if the pair is chosen, the IoU that its box is expected to have with a real object
-    trust: Any  # (P, 4) for each side of that box, the share that comes from the detection and not the prediction
-
-
-def assignment_matrix(graphs: Graphs, values: np.ndarray) -> np.ndarray:
-    """The paper's (M+1)×(N+1) view of one value for each pair. Pairs outside the gate are 0."""
-    matrix = np.zeros((len(graphs.candidates), len(graphs.observed)), values.dtype)
-    matrix[graphs.rows, graphs.columns] = values.ravel()
-    return matrix
+    predicted_iou: Any  # (P, 1) if the pair is chosen, the IoU that its box is expected to have with a real object
+    box_gain: Any  # (P, numbers) for each number of that box, the share to take from the detection, like a Kalman gain

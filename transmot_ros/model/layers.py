@@ -4,28 +4,25 @@ import torch
 from torch import Tensor, nn
 
 from transmot_ros.model.config import ModelConfig
-from transmot_ros.model.graphs import COORDINATES, RELATIVE, VISUAL, T
+from transmot_ros.model.graphs import COORDINATES, T
 
-COORDINATE_GAIN = 8.0  # neighbours differ by hundredths of the view, which a fresh embedding would barely see
-SCORE_LIMIT = 30.0  # bounded scores let a softmax skip the pass that finds each maximum
+# Estimate: neighbours differ by hundredths of the view, which a fresh embedding would barely see without this gain.
+COORDINATE_GAIN = 8.0
+SCORE_LIMIT = 30.0  # Bound: float32 holds sums of exp(30), so a softmax can skip the pass that finds each maximum.
 
 
 class NodeEmbedding(nn.Linear):
-    """A linear embedding of the columns that the configuration reads."""
+    """A linear embedding of the named columns."""
 
-    read: Tensor
+    gains: Tensor
 
-    def __init__(self, columns: int, config: ModelConfig) -> None:
-        super().__init__(columns + config.paper_columns, config.width)
-        read = torch.ones(self.in_features)
-        read[RELATIVE:columns] = config.relative_inputs
-        if config.paper_columns:
-            read[COORDINATES:VISUAL] = 0 if config.relative_inputs else COORDINATE_GAIN
-            read[VISUAL:] = config.visual_nodes
-        self.register_buffer("read", read, persistent=False)
+    def __init__(self, columns: tuple[str, ...], width: int) -> None:
+        super().__init__(len(columns), width)
+        gains = torch.tensor([COORDINATE_GAIN if name in COORDINATES else 1.0 for name in columns])
+        self.register_buffer("gains", gains, persistent=False)
 
     def forward(self, nodes: Tensor) -> Tensor:
-        return nn.functional.linear(nodes, self.weight * self.read, self.bias)
+        return nn.functional.linear(nodes, self.weight * self.gains, self.bias)
 
 
 class Heads(nn.Module):

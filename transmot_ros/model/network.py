@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.decoder import Decoder
 from transmot_ros.model.encoder import Encoder
-from transmot_ros.model.graphs import Graphs, Verdict
+from transmot_ros.model.graphs import Graphs, PairScores
 from transmot_ros.model.layers import bounded_exp
 from transmot_ros.model.segments import segment_sum
 
@@ -18,8 +18,8 @@ class Prediction(NamedTuple):
     logits: Tensor  # (P, 1)
     by_row: Tensor  # (P, 1) softmax over a candidate's tracklets and the source: the paper's assignment matrix
     by_column: Tensor  # (P, 1) softmax over a tracklet's candidates and the sink
-    presence: Tensor  # (P, 1) logit
-    trust: Tensor  # (P, 4)
+    iou_logits: Tensor  # (P, 1) of `PairScores.predicted_iou`
+    box_gain: Tensor  # (P, numbers)
 
 
 class TransMOT(nn.Module):
@@ -31,8 +31,9 @@ class TransMOT(nn.Module):
         self.encoder = Encoder(config)
         self.decoder = Decoder(config)
         self.match = nn.Linear(config.width, 1)
+        # Stored weights know the heads for `predicted_iou` and `box_gain` by these names.
         self.presence = nn.Linear(config.width, 1)
-        self.trust = nn.Linear(config.width, 4)
+        self.trust = nn.Linear(config.width, len(config.columns.box))
 
     def predict(self, graphs: Graphs) -> Prediction:
         pairs = self.decoder(self.encoder(graphs), graphs)
@@ -44,8 +45,8 @@ class TransMOT(nn.Module):
         )
         return Prediction(logits, by_row, by_column, self.presence(pairs), self.trust(pairs).sigmoid())
 
-    def forward(self, *arrays: Tensor) -> Verdict:
-        """The verdict on `Graphs(*arrays)`. Engines pass plain arrays."""
-        said = self.predict(Graphs(*arrays))
-        match = said.by_row if self.config.paper_objective else (said.by_row * said.by_column).sqrt()
-        return Verdict(match, said.presence.sigmoid(), said.trust)
+    def forward(self, *arrays: Tensor) -> PairScores:
+        """The scores for `Graphs(*arrays)`. Engines pass plain arrays."""
+        output = self.predict(Graphs(*arrays))
+        match = output.by_row if self.config.paper_objective else (output.by_row * output.by_column).sqrt()
+        return PairScores(match, output.iou_logits.sigmoid(), output.box_gain)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from transmot_ros.runtime.torch_engine import TorchEngine
 
-ALIGNMENT = 256  # bytes
+ALIGNMENT = 256  # Bound: CUDA aligns its own allocations to this many bytes.
 
 
 class CudaEngine:
@@ -75,14 +75,14 @@ class Capture:
         stream.synchronize()
 
     def holds(self, arrays: Sequence[np.ndarray]) -> bool:
-        return all(len(array) < len(room) for array, room in zip(arrays, self._inputs, strict=True))
+        return all(len(array) < len(buffer) for array, buffer in zip(arrays, self._inputs, strict=True))
 
     def launch(self, arrays: Sequence[np.ndarray]) -> None:
         self._stage(arrays)
         self._graph.replay()
 
     def _stage(self, arrays: Sequence[np.ndarray]) -> None:
-        for array, room, padding in zip(arrays, self._inputs, self._padding, strict=True):
-            room[: len(array)] = array
+        for array, buffer, padding in zip(arrays, self._inputs, self._padding, strict=True):
+            buffer[: len(array)] = array
             if padding is not None:  # what other rows hold from earlier frames does not matter
-                room[len(array) :] = padding
+                buffer[len(array) :] = padding

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 Engine = Callable[..., list[np.ndarray]]  # called with the arrays of the network's `forward`; returns its outputs
-Blanks = Sequence[Sequence[np.ndarray]]  # inputs that say nothing, in growing sizes; see `CudaEngine`
+Blanks = Sequence[Sequence[np.ndarray]]  # empty inputs in growing sizes; see `CudaEngine`
 
 
 def open_engine(

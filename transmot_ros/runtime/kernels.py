@@ -1,36 +1,94 @@
 """Compiling the small per-frame loops with numba."""
 
+import functools
 import hashlib
+import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
-from numba.extending import is_jitted
+from numba import types
+from numba.extending import overload_attribute, overload_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OVERLOAD_OPTIONS: dict[str, Any] = {"strict": False, "jit_options": {**OPTIONS, "no_cpython_wrapper": True}}
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "transmot_ros"
+PACKAGE = Path(__file__).parents[1]
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, and keep the result on disk.
-
-    numba notices changes only in a function's own file, yet builds in the kernels that it calls from others.
-    So the cache's folder is named for all of those files. Import kernels by name for this to see them.
-    """
-    sources = b"".join(Path(file).read_bytes() for file in sorted(_files_behind(function.__globals__)))
+    """Compile `function` on first use, and keep the result on disk."""
     config: Any = numba.config
     usual = config.CACHE_DIR
-    config.CACHE_DIR = str(Path(usual or CACHE) / hashlib.sha256(sources).hexdigest()[:16])
+    config.CACHE_DIR = str(Path(usual or CACHE) / _cache_key(bool(config.BOUNDSCHECK)))
     try:
-        return cast(Function, numba.njit(**OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
     finally:
         config.CACHE_DIR = usual
 
 
-def _files_behind(module: dict[str, Any]) -> set[str]:
-    called = {value.__module__: value.py_func.__globals__ for value in module.values() if is_jitted(value)}
-    return {module["__file__"]}.union(*(_files_behind(other) for other in called.values() if other is not module))
+@functools.cache
+def _cache_key(checks_bounds: bool) -> str:
+    """A digest of the whole package's source.
+
+    numba notices only a change to a kernel's own file. But it builds in the kernels, constants and record layouts of
+    other files too, and bounds checks if they are on.
+    """
+    sources = b"".join(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
+    return hashlib.sha256(sources + bytes([checks_bounds])).hexdigest()[:16]
+
+
+class _Tuple(NamedTuple):
+    placeholder: int = 0  # numba calls no method on an empty tuple
+
+
+class KernelObject(_Tuple):
+    """A stateless object whose methods and upper-case constants kernels can use.
+
+    numba compiles a kernel once for each subclass that it is given, so choosing the method costs nothing at run time.
+    """
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # As tuples, objects of all subclasses would be equal.
+
+    def __init_subclass__(cls) -> None:
+        for name, member in vars(cls).items():
+            if name in _exposed or name.startswith("_"):
+                continue
+            _exposed.add(name)
+            if inspect.isfunction(member):
+                _expose_method(name, member)
+            else:
+                _expose_constant(name)
+
+
+_exposed: set[str] = set()
+
+
+def _member(numba_type: Any, name: str) -> Any:
+    owner = numba_type.instance_class
+    return getattr(owner, name, None) if issubclass(owner, KernelObject) else None
+
+
+def _expose_method(name: str, declared: Callable[..., Any]) -> None:
+    @overload_method(types.BaseNamedTuple, name, **_OVERLOAD_OPTIONS)
+    @functools.wraps(declared)  # numba reads the arguments from this signature
+    def choose(numba_type: Any, *arguments: Any) -> Any:
+        return _member(numba_type, name)
+
+
+def _expose_constant(name: str) -> None:
+    @overload_attribute(types.BaseNamedTuple, name, **_OVERLOAD_OPTIONS)
+    def choose(numba_type: Any) -> Any:
+        value = _member(numba_type, name)
+        return None if value is None else lambda numba_type: value
+
+
+@kernel
+def put(target: Any, values: Any) -> None:
+    """Copy numbers to the start of an array. Slice assignment takes numba seconds to compile."""
+    for index in range(len(values)):
+        target[index] = values[index]

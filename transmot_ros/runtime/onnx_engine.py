@@ -13,8 +13,8 @@ class OnnxEngine:
         if not weights.export.is_file():
             raise FileNotFoundError(f"{weights.export} is missing: keep it beside {weights.path.name}")
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a pool would spin between frames, and the operations are tiny
-        options.enable_mem_pattern = False  # plans are kept for each input shape, and shapes rarely repeat
+        options.intra_op_num_threads = 1  # A pool would spin between frames, and the operations are tiny.
+        options.enable_mem_pattern = False  # Plans are kept for each input shape, and shapes rarely repeat.
         try:
             self._session = onnxruntime.InferenceSession(str(weights.export), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base

@@ -8,7 +8,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER_KEY = "transmot_ros"
 DIGEST_KEY = "weights_sha256"  # in the ONNX export's metadata
 SHIPPED = Path(__file__).parent / "shipped"
@@ -21,6 +21,7 @@ class Weights:
     path: Path
     config: dict[str, Any]
     licence: str
+    version: int = FORMAT_VERSION
 
     @property
     def name(self) -> str:
@@ -50,4 +51,4 @@ def open_weights(name: str | Path, kind: str) -> Weights:
         raise ValueError(f"{path} has format version {header['format_version']}: upgrade transmot_ros to read it")
     if header["kind"] != kind:
         raise ValueError(f"{path} holds {header['kind']} weights, not {kind} weights")
-    return Weights(path, header["config"], header["licence"])
+    return Weights(path, header["config"], header["licence"], header["format_version"])

@@ -1,1 +1,1 @@
-"""The three-stage cascade and the state that it keeps."""
+"""The three-stage cascade and the state that it keeps. Start reading at `cascade.py`."""

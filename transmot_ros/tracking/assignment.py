@@ -1,19 +1,33 @@
 """Maximum-weight bipartite matching over an edge list, which all three stages use."""
 
 import numpy as np
+from numba import objmode
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from transmot_ros.runtime.kernels import kernel
 
-RESOLUTION = 2**20  # weights are rounded to whole numbers: scipy's solver can loop for ever on floating-point ties
+# Bound: scipy's solver can loop for ever on floating-point ties, so weights are rounded to this many levels.
+RESOLUTION = 2**20
 
 
+@kernel
+def best_matches(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The rows of `pairs` that `assign` chooses."""
+    matches, count = np.empty((len(pairs), 2), np.int64), 0
+    for edge, is_chosen in enumerate(assign(pairs, weights)):
+        matches[count, 0], matches[count, 1] = pairs[edge, 0], pairs[edge, 1]
+        count += is_chosen
+    return matches[:count]
+
+
+@kernel
 def assign(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Which of `pairs` (E, 2) make the one-to-one matching of most weight. Weights of 0 or less are never chosen."""
     chosen, contested = _take_clear_winners(pairs, weights)
     if len(contested):
-        chosen[contested] = _solve(pairs[contested], weights[contested])
+        with objmode():  # This block runs in Python.
+            _solve_contested(chosen, contested, pairs, weights)
     return chosen
 
 
@@ -55,12 +69,13 @@ def _take_clear_winners(pairs: np.ndarray, weights: np.ndarray) -> tuple[np.ndar
     return chosen, contested[:count]
 
 
-def _solve(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _solve_contested(chosen: np.ndarray, contested: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> None:
+    pairs, weights = pairs[contested], weights[contested]
     rows, columns = (np.unique(side, return_inverse=True)[1] for side in pairs.T)
     height, width = rows.max() + 1, columns.max() + 1
-    spare = np.arange(height)  # each row has a column of its own, which stands for no match
+    spare = np.arange(height)  # Each row gets a column of its own, which stands for no match.
     gains = np.concatenate([1 + np.ceil(weights / weights.max() * RESOLUTION), np.ones(height)])
     all_rows, all_columns = np.concatenate([rows, spare]), np.concatenate([columns, width + spare])
-    order = np.lexsort((all_columns, all_rows))  # scipy's own conversion takes longer than its solver
+    order = np.lexsort((all_columns, all_rows))  # scipy's own conversion takes longer than its solver.
     matrix = csr_matrix((gains[order], all_columns[order], all_rows[order].searchsorted(np.arange(height + 1))))
-    return min_weight_full_bipartite_matching(matrix, maximize=True)[1][rows] == columns
+    chosen[contested] = min_weight_full_bipartite_matching(matrix, maximize=True)[1][rows] == columns

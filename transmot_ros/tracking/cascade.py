@@ -2,68 +2,78 @@
 
 import numpy as np
 
+from transmot_ros.geometry.base import Geometry
 from transmot_ros.model.config import ModelConfig
+from transmot_ros.model.graphs import PairScores
 from transmot_ros.runtime.engines import Engine
-from transmot_ros.tracking.camera import follow_camera, shift_of_boxes
-from transmot_ros.tracking.candidates import read_candidates
-from transmot_ros.tracking.lifecycle import begin_frame, end_frame
-from transmot_ros.tracking.looks import Looks
-from transmot_ros.tracking.motion_stage import match_by_motion
-from transmot_ros.tracking.occlusion_stage import match_after_occlusion
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.candidates import measure_overlaps
+from transmot_ros.tracking.detections import Detections
+from transmot_ros.tracking.events import Events
+from transmot_ros.tracking.frame import FrameState, apply_matches
+from transmot_ros.tracking.frame_inputs import FrameInputs
+from transmot_ros.tracking.graphs.gate import Links, choose_links
+from transmot_ros.tracking.identity.gallery import Embeddings, Gallery, update_appearances
+from transmot_ros.tracking.identity.reidentification import reidentify
+from transmot_ros.tracking.lifecycle import Lifecycle, update_tracklets
+from transmot_ros.tracking.motion.camera import compensate_camera_motion
 from transmot_ros.tracking.settings import Settings
-from transmot_ros.tracking.sight import Sight
-from transmot_ros.tracking.state import TRACKLET, new_scene
-from transmot_ros.tracking.transmot_stage import TransMOTStage
-
-FIRST_ROOM = 256  # tracklets
+from transmot_ros.tracking.stages.motion import discard_weak, match_by_motion
+from transmot_ros.tracking.stages.occlusion import discard_duplicates, find_newcomers, match_by_position
+from transmot_ros.tracking.stages.transmot import PairScorer, match_by_scores
+from transmot_ros.tracking.tracks import Stage
 
 
 class Cascade:
     """The tracklets, and the step that carries them from one frame to the next."""
 
-    def __init__(self, config: ModelConfig, engine: Engine | None, first_id: int = 1) -> None:
-        self.transmot = TransMOTStage(config, engine)
-        self._room = np.zeros(FIRST_ROOM, TRACKLET)
-        self.tracklets = self._room[:0]
-        self.scenes = new_scene(first_id - 1)
-        self.looks = Looks()
-        self._as_in_paper = config.paper_objective
-        self._periods = np.array(config.slot_periods)
+    def __init__(self, geometry: Geometry, config: ModelConfig, engine: Engine | None, first_id: int = 1) -> None:
+        self.lifecycle = Lifecycle(geometry, config.slot_periods, first_id)
+        self.scorer = PairScorer(geometry, config, engine)
+        self.gallery = Gallery()
 
-    def step(
-        self, boxes: np.ndarray, scores: np.ndarray, labels: np.ndarray, stamp: float, sight: Sight, settings: Settings
-    ) -> np.ndarray:
-        """Track one frame, and return its candidates."""
-        scenes, looks = self.scenes, self.looks
-        candidates = read_candidates(boxes, scores, labels, scenes)
-        tracklets = self._room[: begin_frame(self.tracklets, scenes, stamp, settings.max_occlusion)]
-        if settings.camera_motion and not self._as_in_paper:
-            transform = sight.camera_motion(candidates)
-            follow_camera(tracklets, shift_of_boxes(tracklets, candidates) if transform is None else transform, scenes)
+    def step(self, detections: Detections, stamp: float, inputs: FrameInputs, settings: Settings) -> Events:
+        """Track one frame, and return what happened."""
+        lifecycle, gallery = self.lifecycle, self.gallery
+        frame = lifecycle.predict(detections, stamp, settings)
+        links = _stage_1(frame, inputs.camera_motion(frame, settings), settings.record)
+        gallery.embed(frame, *inputs.embedder(frame, detections, settings.max_crops))
+        scores = self.scorer.score(frame, links, gallery.embeddings, settings)
+        count, events = _stages_2_and_3(frame, links, scores, gallery.embeddings, settings.record, *lifecycle.storage)
+        return lifecycle.end_frame(count, events)
 
-        match_by_motion(tracklets, candidates, scenes, settings, 0.0 if self._as_in_paper else settings.rival_margin)
-        looks.observe(tracklets, candidates, sight.embedder(candidates), sight.budget(settings.max_crops))
-        self.transmot.match(tracklets, candidates, scenes, looks, settings)
-        match_after_occlusion(tracklets, candidates, scenes, looks, settings)
 
-        looks.learn(tracklets, candidates)
-        self._make_room(len(tracklets) + len(candidates))
-        count = end_frame(
-            self._room,
-            len(tracklets),
-            candidates,
-            scenes,
-            self._periods,
-            settings.birth_threshold,
-            settings.report_threshold,
-            settings.max_coast,
-            settings.max_occlusion,
-        )
-        self.tracklets = self._room[:count]
-        return candidates
+@kernel
+def _stage_1(frame: FrameState, camera_motion: np.ndarray, record: np.ndarray) -> Links:
+    """Confident tracklets take the candidate on their prediction. Returns the pairs that are left for the network."""
+    settings = record[0]
+    if settings.camera_motion:
+        compensate_camera_motion(frame, camera_motion)
+    apply_matches(frame, match_by_motion(frame, settings), Stage.MOTION)
+    discard_weak(frame, settings.min_score)
+    measure_overlaps(frame)
+    return choose_links(frame, settings)
 
-    def _make_room(self, count: int) -> None:
-        if count > len(self._room):
-            room = np.zeros(4 * count, TRACKLET)  # rows take no memory until they are written
-            room[: len(self.tracklets)] = self.tracklets
-            self._room = room
+
+@kernel
+def _stages_2_and_3(
+    frame: FrameState,
+    links: Links,
+    scores: PairScores,
+    embeddings: Embeddings,
+    record: np.ndarray,
+    buffer: np.ndarray,
+    slot_periods: np.ndarray,
+) -> tuple[int, Events]:
+    """The network's scores match the rest. Then what would get a new id may be a duplicate, or a lost track."""
+    settings = record[0]
+    matches, estimates = match_by_scores(frame, links, scores, settings.match_threshold)
+    apply_matches(frame, matches, Stage.TRANSMOT)
+
+    discard_duplicates(frame, estimates, settings.duplicate_overlap)
+    newcomers = find_newcomers(frame, estimates, settings)
+    apply_matches(frame, reidentify(frame, newcomers, embeddings, settings.look_threshold), Stage.OCCLUSION)
+    apply_matches(frame, match_by_position(frame, newcomers, embeddings, settings), Stage.OCCLUSION)
+
+    update_appearances(frame, embeddings)
+    return update_tracklets(buffer, frame, estimates, slot_periods, settings)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from transmot_ros.tracking.inputs import one_for_each_box
+from transmot_ros.tracking.detections import one_for_each_box
 
 NO_CLASS = -1
-FIRST_NAME = 2**62  # names are numbered from here, clear of the caller's own integers
-SPARE_NAMES = 1024
+FIRST_NAME = 2**62  # Names are numbered from here, clear of the caller's own integers.
+SPARE_NAMES = 1024  # Budget: this many names may pile up before the unused ones are forgotten.
 
 
 class ClassNames:

@@ -2,142 +2,226 @@
 
 import numpy as np
 
-from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.boxes import iou, put
-from transmot_ros.tracking.candidates import is_open
-from transmot_ros.tracking.motion import box_of, correct_motion, predict_motion, start_motion
-from transmot_ros.tracking.state import NOBODY, TRACKLET, Record
-from transmot_ros.tracking.tracklets import link, remember, unseen, vote
+from transmot_ros.geometry.base import Geometry
+from transmot_ros.runtime.kernels import kernel, put
+from transmot_ros.tracking.candidates import fill_candidates
+from transmot_ros.tracking.detections import Detections
+from transmot_ros.tracking.events import Event, Events, add_event
+from transmot_ros.tracking.frame import UNMATCHED, Estimates, FrameState
+from transmot_ros.tracking.history import remember, unseen, vote
+from transmot_ros.tracking.motion.filters import correct_motion, filtered_box, predict_motion, start_motion
+from transmot_ros.tracking.settings import Settings
+from transmot_ros.tracking.state import Record, candidate_type, new_stream_stats, tracklet_type
 from transmot_ros.tracking.tracks import Stage
 
-TENTATIVE_SHARE = 0.4  # of the birth threshold: enough to follow a candidate without reporting it
-TENTATIVE_SECONDS = 0.15  # that such a tracklet outlives its detections
-LONGEST_STEP = 1.0  # seconds between frames that do not yet count as a pause
-STRENGTH_RATE = 0.2
-SCENE_RATE = 0.005  # for each established tracklet in each frame
-SCENE_PRIOR = 20  # observations that a new scene's means count for
+FIRST_BUFFER = 256  # Budget: tracklets that fit before the buffer has to grow.
+TENTATIVE_SHARE = 0.4  # Estimate: this share of the birth threshold is enough to follow a candidate without an id.
+TENTATIVE_SECONDS = 0.15  # Estimate: a tentative tracklet outlives its detections by a few frames at 30 Hz.
+PAUSE = 1.0  # Estimate: after more seconds than this without a frame, overdue tracklets end before any matching.
+SCORE_RATE = 0.2  # Estimate: a tracklet's mean score follows its last five detections.
+STATS_RATE = 0.005  # Estimate: the stream's means follow the last 200 observations of established tracklets,
+STATS_PRIOR = 20  # and their starting values count as this many.
+
+_NO_EVENTS: Events = np.zeros((0, 3), np.int64)
+
+
+class Lifecycle:
+    """Holds the tracklets, oldest first, and the stream's statistics."""
+
+    def __init__(self, geometry: Geometry, slot_periods: tuple[float, ...], first_id: int) -> None:
+        self.geometry = geometry
+        self.stream_stats = new_stream_stats(first_id - 1)
+        self.dropped_boxes = 0  # in the latest frame
+        self._buffer = np.zeros(FIRST_BUFFER, tracklet_type(geometry))
+        self.tracklets = self._buffer[:0]
+        self._candidate_type = candidate_type(geometry)
+        self._slot_periods = np.array(slot_periods)
+        self._ended_in_pause = _NO_EVENTS
+
+    def predict(self, detections: Detections, stamp: float, settings: Settings) -> FrameState:
+        """Begin a frame: carry every tracklet to `stamp`, and make the candidates."""
+        geometry, stats, (boxes, scores, labels, _) = self.geometry, self.stream_stats, detections
+        self._reserve(len(self.tracklets) + len(boxes))
+        candidates = np.zeros(len(boxes), self._candidate_type)
+        self._ended_in_pause, candidate_of, stage_of, tracklet_of = _begin(
+            geometry, stats, self.tracklets, candidates, boxes, scores, labels, stamp, settings.max_occlusion
+        )
+        self.tracklets, candidates = self._buffer[: len(candidate_of)], candidates[: len(tracklet_of)]
+        self.dropped_boxes = len(boxes) - len(candidates)
+        return FrameState(geometry, stats, self.tracklets, candidates, candidate_of, stage_of, tracklet_of)
+
+    @property
+    def storage(self) -> tuple[np.ndarray, np.ndarray]:
+        """The buffer and the slots' periods, for `update_tracklets`."""
+        return self._buffer, self._slot_periods
+
+    def end_frame(self, count: int, events: Events) -> Events:
+        """Take in the result of `update_tracklets`, and return all of the frame's events."""
+        self.tracklets = self._buffer[:count]
+        return np.concatenate([self._ended_in_pause, events]) if len(self._ended_in_pause) else events
+
+    def _reserve(self, count: int) -> None:
+        if count > len(self._buffer):
+            self._buffer = np.zeros(4 * count, self._buffer.dtype)  # Rows take no memory until they are written.
+            self._buffer[: len(self.tracklets)] = self.tracklets
+            self.tracklets = self._buffer[: len(self.tracklets)]
 
 
 @kernel
-def begin_frame(tracklets: np.ndarray, scenes: np.ndarray, stamp: float, max_occlusion: float) -> int:
-    """Move the clock, predict every box and forget the last frame's matches. Returns how many are still alive."""
-    scene = scenes[0]
-    scene.step, scene.stamp = stamp - scene.stamp, stamp
-    scene.frames += 1
-    if scene.step > LONGEST_STEP:
-        tracklets = _outlasting(tracklets, scene, max_occlusion)
-    for tracklet in tracklets:
-        predict_motion(tracklet, scene.step)
-        tracklet.candidate = tracklet.index = NOBODY
-        tracklet.stage, tracklet.presence, tracklet.trust[0] = Stage.NONE.value, 0.0, -1.0
-    return len(tracklets)
-
-
-@kernel
-def _outlasting(tracklets: np.ndarray, scene: Record, max_occlusion: float) -> np.ndarray:
-    """Those that are within their time, moved to the front."""
-    count = 0
-    for row in range(len(tracklets)):
-        patience = max_occlusion if tracklets[row].id else min(TENTATIVE_SECONDS, max_occlusion)
-        if not tracklets[row].replaced and unseen(tracklets[row], scene) <= patience:
-            if count < row:
-                tracklets[count] = tracklets[row]
-            count += 1
-    return tracklets[:count]
-
-
-@kernel
-def end_frame(
-    room: np.ndarray,
-    count: int,
+def _begin(
+    geometry: Geometry,
+    stream_stats: np.ndarray,
+    tracklets: np.ndarray,
     candidates: np.ndarray,
-    scenes: np.ndarray,
-    periods: np.ndarray,
-    birth_threshold: float,
-    report_threshold: float,
-    max_coast: float,
+    boxes: np.ndarray,
+    scores: np.ndarray,
+    labels: np.ndarray,
+    stamp: float,
     max_occlusion: float,
-) -> int:
-    """Replace the `count` tracklets at the start of `room` by the survivors, then the births. Returns their count."""
-    scene, tracklets = scenes[0], room[:count]
-    for tracklet in tracklets:
-        if tracklet.streak >= 2:
-            _learn_conditions(scene, tracklet, candidates)
-        if tracklet.candidate == NOBODY:
-            _miss(tracklet)
+) -> tuple[Events, np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the tracks that ended, and the last three arrays of a `FrameState` in which nothing is matched."""
+    stats, count = stream_stats[0], 0
+    stats.step, stats.stamp = stamp - stats.stamp, stamp
+    stats.frames += 1
+    events, event_count = np.empty((len(tracklets), 3), np.int64), 0
+    for row, tracklet in enumerate(tracklets):
+        if stats.step > PAUSE and _is_overdue(tracklet, stats, max_occlusion):
+            event_count = add_event(events, event_count, Event.ENDED.value, tracklet.id, 0)
         else:
-            _hit(tracklet, candidates[tracklet.candidate], scene, periods)
+            predict_motion(geometry, tracklet, stats.step)
+            count = _keep(tracklets, row, count)
+    usable = fill_candidates(geometry, candidates, boxes, scores, labels, stream_stats)
+    return events[:event_count], np.full(count, UNMATCHED), np.full(count, Stage.NONE.value), np.full(usable, UNMATCHED)
 
-    count = len(_outlasting(tracklets, scene, max_occlusion))
-    for candidate_row, candidate in enumerate(candidates):
-        if is_open(candidate) and candidate.presence > TENTATIVE_SHARE * birth_threshold:
-            _begin_tracklet(room, count, candidates, candidate_row, scene, periods)
+
+@kernel
+def update_tracklets(
+    buffer: np.ndarray, frame: FrameState, estimates: Estimates, slot_periods: np.ndarray, settings: Record
+) -> tuple[int, Events]:
+    """Take in the matches, start and remove tracklets, and choose which to report.
+
+    Returns how many tracklets `buffer` now starts with, survivors before births, and what happened.
+    """
+    geometry, stats, candidates = frame.geometry, frame.stream_stats[0], frame.candidates
+    existing = len(frame.tracklets)
+    candidate_iou, tracklet_iou, box_gains = estimates
+    events, event_count = np.empty((existing + len(candidates), 3), np.int64), 0
+
+    # Rows move as others are removed, so merges are looked up first.
+    merged_into = np.full(existing, 0)
+    for row, candidate_row in enumerate(frame.candidate_of):
+        if candidate_row != UNMATCHED and frame.tracklet_of[candidate_row] != row:
+            merged_into[row] = buffer[frame.tracklet_of[candidate_row]].id
+
+    count = 0
+    for row in range(existing):
+        tracklet, candidate_row = buffer[row], frame.candidate_of[row]
+        tracklet.stage = frame.stage_of[row]
+        if tracklet.hit_streak >= 2:
+            _update_stream_stats(geometry, stats, tracklet, candidates, candidate_row)
+        if candidate_row == UNMATCHED:
+            _miss(geometry, tracklet, box_gains[row])
+        else:
+            _hit(geometry, tracklet, candidates[candidate_row], box_gains[row], slot_periods)
+
+        if merged_into[row]:
+            event_count = add_event(events, event_count, Event.MERGED.value, tracklet.id, merged_into[row])
+        elif _is_overdue(tracklet, stats, settings.max_occlusion):
+            event_count = add_event(events, event_count, Event.ENDED.value, tracklet.id, 0)
+        else:
+            is_certain = tracklet.stage == Stage.MOTION.value or tracklet.stage == Stage.OCCLUSION.value
+            predicted_iou = 1.0 if is_certain else tracklet_iou[row]
+            event = _choose_to_report(tracklet, stats, predicted_iou, settings)
+            if event:
+                event_count = add_event(events, event_count, event, tracklet.id, 0)
+            count = _keep(buffer, row, count)
+
+    for candidate_row, predicted_iou in enumerate(candidate_iou):
+        if frame.tracklet_of[candidate_row] == UNMATCHED and predicted_iou > TENTATIVE_SHARE * settings.birth_threshold:
+            buffer[count] = np.zeros(1, buffer.dtype)[0]
+            tracklet = buffer[count]
+            _start(geometry, tracklet, candidates[candidate_row], stats, slot_periods)
+            event = _choose_to_report(tracklet, stats, predicted_iou, settings)
+            event_count = add_event(events, event_count, event, tracklet.id, 0)
             count += 1
-    for tracklet in room[:count]:
-        if not tracklet.id and tracklet.candidate != NOBODY and tracklet.presence > birth_threshold:
-            scene.ids += 1
-            tracklet.id, tracklet.reported = scene.ids, True
-        else:
-            recent = unseen(tracklet, scene) <= max_coast
-            tracklet.reported = tracklet.id != 0 and recent and tracklet.presence > report_threshold
-    return count
+    return count, events[:event_count]
 
 
 @kernel
-def _learn_conditions(scene: Record, tracklet: Record, candidates: np.ndarray) -> None:
-    scene.observations += 1
-    rate = max(SCENE_RATE, 1 / (SCENE_PRIOR + scene.observations))
-    scene.miss_rate += rate * ((tracklet.candidate == NOBODY) - scene.miss_rate)
-    if tracklet.candidate != NOBODY:
-        candidate = candidates[tracklet.candidate]
-        scene.strength += rate * (candidate.strength - scene.strength)
-        scene.surprise += rate * (1 - iou(tracklet.box, candidate.box) - scene.surprise)
+def _keep(tracklets: np.ndarray, row: int, count: int) -> int:
+    """Move a row up behind the `count` that are kept already."""
+    if count < row:
+        tracklets[count] = tracklets[row]
+    return count + 1
 
 
 @kernel
-def _miss(tracklet: Record) -> None:
-    tracklet.streak = 0
-    tracklet.misses += 1
-    if tracklet.trust[0] >= 0:
-        _blend(tracklet, tracklet.past_boxes[0])
+def _is_overdue(tracklet: Record, stats: Record, max_occlusion: float) -> bool:
+    return unseen(tracklet, stats) > (max_occlusion if tracklet.id else min(TENTATIVE_SECONDS, max_occlusion))
 
 
 @kernel
-def _hit(tracklet: Record, candidate: Record, scene: Record, periods: np.ndarray) -> None:
-    if tracklet.stage >= Stage.OCCLUSION.value:  # its old motion, if any, says nothing now
-        start_motion(tracklet, candidate.box)
-        tracklet.depth = tracklet.hits = 0
-    else:
-        correct_motion(tracklet, candidate, unseen(tracklet, scene))
-        if tracklet.trust[0] >= 0:
-            _blend(tracklet, candidate.box)
-        else:
-            put(tracklet.box, box_of(tracklet.filter))
-    tracklet.hits += 1
-    tracklet.streak += 1
-    tracklet.misses, tracklet.score = 0, candidate.score
-    tracklet.strength += max(STRENGTH_RATE, 1 / tracklet.hits) * (candidate.strength - tracklet.strength)
-    remember(tracklet, candidate, scene.stamp, periods)
-    vote(tracklet, candidate.label)
+def _choose_to_report(tracklet: Record, stats: Record, predicted_iou: float, settings: Record) -> int:
+    """Give a tentative tracklet its id, or show or hide a track. Returns the `Event`, or 0 if nothing changed."""
+    if not tracklet.id:
+        if tracklet.misses or predicted_iou <= settings.birth_threshold:
+            return 0
+        stats.ids += 1
+        tracklet.id, tracklet.reported = stats.ids, True
+        return Event.BORN.value
+    reported = unseen(tracklet, stats) <= settings.max_coast and predicted_iou > settings.report_threshold
+    if reported == tracklet.reported:
+        return 0
+    tracklet.reported = reported
+    return Event.RECOVERED.value if reported else Event.LOST.value
 
 
 @kernel
-def _blend(tracklet: Record, detected: np.ndarray) -> None:
-    """Move each side of the predicted box toward the detection, as far as the network trusts it."""
-    box = tracklet.box
-    for side in range(4):
-        box[side] += tracklet.trust[side] * (detected[side] - box[side])
-    if box[0] >= box[2] or box[1] >= box[3]:  # sides that move by different shares can cross
-        put(box, box_of(tracklet.filter))
-
-
-@kernel
-def _begin_tracklet(
-    room: np.ndarray, row: int, candidates: np.ndarray, candidate_row: int, scene: Record, periods: np.ndarray
+def _update_stream_stats(
+    geometry: Geometry, stats: Record, tracklet: Record, candidates: np.ndarray, candidate_row: int
 ) -> None:
-    room[row] = np.zeros(1, TRACKLET)[0]
-    tracklet, candidate = room[row], candidates[candidate_row]
-    link(room, row, candidates, candidate_row, Stage.BIRTH.value)
-    tracklet.serial, tracklet.born, tracklet.presence = scene.serials, scene.stamp, candidate.presence
-    scene.serials += 1
-    _hit(tracklet, candidate, scene, periods)
+    stats.observations += 1
+    rate = max(STATS_RATE, 1 / (STATS_PRIOR + stats.observations))
+    stats.miss_rate += rate * ((candidate_row == UNMATCHED) - stats.miss_rate)
+    if candidate_row != UNMATCHED:
+        candidate = candidates[candidate_row]
+        stats.mean_score += rate * (candidate.normalized_score - stats.mean_score)
+        stats.innovation += rate * (1 - geometry.iou(tracklet.box, candidate.box) - stats.innovation)
+
+
+@kernel
+def _start(geometry: Geometry, tracklet: Record, candidate: Record, stats: Record, slot_periods: np.ndarray) -> None:
+    tracklet.serial, tracklet.born, tracklet.stage = stats.tracklets, stats.stamp, Stage.BIRTH.value
+    stats.tracklets += 1
+    start_motion(geometry, tracklet, candidate.box)
+    _record(tracklet, candidate, slot_periods)
+
+
+@kernel
+def _hit(geometry: Geometry, tracklet: Record, candidate: Record, gains: np.ndarray, slot_periods: np.ndarray) -> None:
+    if tracklet.stage == Stage.OCCLUSION.value:  # After so long, its old motion says nothing.
+        start_motion(geometry, tracklet, candidate.box)
+        tracklet.history_length = tracklet.hits = 0
+    else:
+        correct_motion(geometry, tracklet, candidate)
+        if gains[0] < 0 or not geometry.blend(tracklet.box, candidate.box, gains):
+            put(tracklet.box, filtered_box(geometry, tracklet.filter))
+    _record(tracklet, candidate, slot_periods)
+
+
+@kernel
+def _miss(geometry: Geometry, tracklet: Record, gains: np.ndarray) -> None:
+    tracklet.hit_streak = 0
+    tracklet.misses += 1
+    if gains[0] >= 0 and not geometry.blend(tracklet.box, tracklet.history[0].box, gains):
+        put(tracklet.box, filtered_box(geometry, tracklet.filter))
+
+
+@kernel
+def _record(tracklet: Record, candidate: Record, slot_periods: np.ndarray) -> None:
+    tracklet.hits += 1
+    tracklet.hit_streak += 1
+    tracklet.misses = 0
+    tracklet.mean_score += max(SCORE_RATE, 1 / tracklet.hits) * (candidate.normalized_score - tracklet.mean_score)
+    remember(tracklet, candidate, slot_periods)
+    vote(tracklet, candidate.label)

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.motion import velocity
-from transmot_ros.tracking.tracklets import unseen
+from transmot_ros.geometry.base import Geometry
+from transmot_ros.runtime.kernels import kernel, put
+from transmot_ros.tracking.history import unseen
+from transmot_ros.tracking.motion.filters import velocity
 
 
 @kernel
-def report(tracklets: np.ndarray, scenes: np.ndarray, reported: bool, ahead: float) -> tuple:
+def report(geometry: Geometry, tracklets: np.ndarray, stream_stats: np.ndarray, reported: bool, ahead: float) -> tuple:
     """The tracks that were reported in the latest frame, or else the occluded, carried `ahead` seconds on."""
     rows, count = np.empty(len(tracklets), np.int64), 0
     for row, tracklet in enumerate(tracklets):
@@ -17,15 +18,15 @@ def report(tracklets: np.ndarray, scenes: np.ndarray, reported: bool, ahead: flo
 
     ids, labels, index, stages = np.empty((4, count), np.int64)
     scores, ages, waits = np.empty((3, count))
-    boxes, velocities = np.empty((count, 4)), np.empty((count, 2))
+    boxes, velocities = np.empty((count, len(geometry.NUMBERS))), np.empty((count, geometry.DIMENSIONS))
+    stats, offset = stream_stats[0], np.empty(geometry.DIMENSIONS)
     for place, row in enumerate(rows[:count]):
-        tracklet = tracklets[row]
-        ids[place], labels[place], scores[place] = tracklet.id, tracklet.labels[0], tracklet.score
-        index[place], stages[place] = tracklet.index, tracklet.stage
-        ages[place] = scenes[0].stamp + ahead - tracklet.born
-        waits[place] = unseen(tracklet, scenes[0]) + ahead
-        for axis in range(2):
-            velocities[place, axis] = velocity(tracklet)[axis] + tracklet.drift[axis]
-        for side in range(4):
-            boxes[place, side] = tracklet.box[side] + ahead * velocities[place, side % 2]
+        tracklet, latest = tracklets[row], tracklets[row].history[0]
+        ids[place], labels[place], scores[place] = tracklet.id, tracklet.labels[0], latest.score
+        index[place], stages[place] = -1 if tracklet.misses else latest.index, tracklet.stage
+        ages[place], waits[place] = stats.stamp + ahead - tracklet.born, unseen(tracklet, stats) + ahead
+        for axis in range(geometry.DIMENSIONS):
+            velocities[place, axis] = velocity(tracklet, axis) + tracklet.camera_velocity[axis]
+            offset[axis] = ahead * velocities[place, axis]
+        put(boxes[place], geometry.shifted(tracklet.box, offset))
     return ids, boxes, scores, labels, velocities, index, stages, ages, waits

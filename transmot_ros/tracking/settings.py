@@ -1,6 +1,9 @@
-"""The tracker's settings."""
+"""The tracker's settings. The paper gives no thresholds: ours were chosen on the suites of docs/accuracy.md."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from transmot_ros.declaration import Declared, setting
 
@@ -28,7 +31,7 @@ class Settings(Declared):
 
     tau_M: float = setting(0.9, "Stage 1 takes a pair above this IoU. Higher sends more to the network.", limits=UNIT)
     K_r: int = setting(3, "Stage 1 takes only tracks matched in each of this many last frames.", limits=(1, 1000))
-    rival_margin: float = setting(0.5, "Stage 1 leaves a pair whose rival comes this close in IoU.", limits=UNIT)
+    rival_margin: float = setting(0.5, "Stage 1 leaves a pair if a competing one is this close in IoU.", limits=UNIT)
     min_score: float = setting(
         0.25, "Detections that stage 1 leaves are removed below this share of the top score seen.", limits=UNIT
     )
@@ -40,22 +43,31 @@ class Settings(Declared):
     horizon: float = setting(3.0, "Seconds unseen after which a track passes from stage 2 to 3.", limits=(0.0, 60.0))
 
     occlusion_threshold: float = setting(
-        0.2, "Stage 3 takes a pair whose feature distance plus D_top is below this.", limits=(0.0, 10.0)
+        0.2, "Stage 3 takes a pair whose cosine distance plus D_top is below this.", limits=(0.0, 10.0)
     )
     look_threshold: float = setting(
-        0.15, "Stage 3 recognises a lost track anywhere below this feature distance; 0 for never.", limits=(0.0, 2.0)
+        0.15, "Stage 3 re-identifies a lost track anywhere below this cosine distance; 0 for never.", limits=(0.0, 2.0)
     )
     duplicate_overlap: float = setting(
         0.9, "A doubtful detection with more than this share inside a matched box is a duplicate.", limits=UNIT
     )
 
-    birth_threshold: float = setting(0.6, "The network's belief in an object at which it gets an id.", limits=UNIT)
-    report_threshold: float = setting(0.42, "The belief in a track's box at which it is reported.", limits=UNIT)
+    birth_threshold: float = setting(0.6, "The predicted IoU with an object at which a box gets an id.", limits=UNIT)
+    report_threshold: float = setting(0.42, "The predicted IoU at which a track is reported.", limits=UNIT)
     max_coast: float = setting(1.0, "Most seconds that a missed track is still reported.", limits=(0.0, 60.0))
     max_occlusion: float = setting(30.0, "Seconds after which an unseen track is removed (K_p).", limits=(0.0, 3600.0))
+
+    @cached_property
+    def record(self) -> np.ndarray:
+        """The numbers and switches as a one-row record array, which is how kernels read them."""
+        return np.array([tuple(getattr(self, name) for name in _RECORD.names or ())], _RECORD)
 
     def encoder_for(self, licence: str) -> str:
         """Weights that are free of non-commercial data get an encoder that is too."""
         if self.encoder != "auto":
             return self.encoder
         return "appearance-drawn" if licence == "Apache-2.0" else "appearance"
+
+
+_KINDS = [(name, type(declared.default)) for name, declared in Settings.declarations().items()]
+_RECORD = np.dtype([(name, kind) for name, kind in _KINDS if kind is not str], align=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import KIND, ModelConfig
 from transmot_ros.model.engine import open_network
 from transmot_ros.runtime.devices import resolve_device
@@ -12,30 +13,31 @@ from transmot_ros.runtime.weights import open_weights
 from transmot_ros.tracking.assignment import assign
 from transmot_ros.tracking.cascade import Cascade
 from transmot_ros.tracking.classes import ClassNames
-from transmot_ros.tracking.inputs import read_boxes, read_embeddings, read_image, read_scores
+from transmot_ros.tracking.detections import Detections, read_boxes, read_embeddings, read_scores
+from transmot_ros.tracking.frame_inputs import FrameInputs, read_image
 from transmot_ros.tracking.report import report
 from transmot_ros.tracking.settings import Settings
-from transmot_ros.tracking.sight import Sight
 from transmot_ros.tracking.tracks import Tracks
 from transmot_ros.vision.appearance import Appearance
 from transmot_ros.vision.camera_motion import CameraMotion
 
-USUAL_STEP = 1 / 30  # seconds between frames that come without stamps
-STAMP_DIGITS = 5  # coarser than a float's error on a Unix time, so that tracks do not depend on the clock's origin
-LONGEST_SPAN = 1e10  # seconds
+USUAL_STEP = 1 / 30  # Estimate: frames without stamps come from a camera at the commonest rate.
+STAMP_DIGITS = 5  # Bound: coarser than a float's error on a Unix time, so that the clock's origin changes no track.
+LONGEST_SPAN = 1e10  # Bound: more seconds than any clock has counted.
 
 
 class Tracker:
     """Gives detections ids that last from frame to frame. Takes any of `Settings` by name."""
 
     def __init__(self, **settings: Any) -> None:
-        self.settings = Settings().changed(settings)
-        self.device = resolve_device(self.settings.device)
-        self.weights = open_weights(self.settings.weights, KIND)
-        self._config = ModelConfig(**self.weights.config)
-        device = "cpu" if self.device == "cpu" else self.settings.device  # `auto` leaves small work to the CPU
+        given = Settings().changed(settings)
+        self.device = resolve_device(given.device)
+        self.weights = open_weights(given.weights, KIND)
+        self._config = ModelConfig.of(self.weights)
+        self.settings = Settings().changed(self._config.default_settings | settings)
+        device = "cpu" if self.device == "cpu" else self.settings.device  # `auto` leaves small work to the CPU.
         self._engine = open_network(self.weights, device)
-        self._sight = Sight(Appearance(self.settings.encoder_for(self.weights.licence), device), CameraMotion())
+        self._inputs = FrameInputs(Appearance(self.settings.encoder_for(self.weights.licence), device), CameraMotion())
         self.dropped_boxes = 0
         self._restart(first_id=1)
         self._warm_up()
@@ -58,14 +60,19 @@ class Tracker:
         Boxes that are not finite or have no size are dropped, and counted in `dropped_boxes`.
         A ValueError leaves the tracks as they were.
         """
-        boxes = read_boxes(boxes, self.settings.max_detections)
-        scores = read_scores(scores, len(boxes))
-        labels = self._classes.to_labels(classes, len(boxes), self._cascade.tracklets)
-        image, embeddings = read_image(image), read_embeddings(embeddings, len(boxes))
+        lifecycle = self._cascade.lifecycle
+        boxes = read_boxes(lifecycle.geometry, boxes, self.settings.max_detections)
+        detections = Detections(
+            boxes,
+            read_scores(scores, len(boxes)),
+            self._classes.to_labels(classes, len(boxes), lifecycle.tracklets),
+            read_embeddings(embeddings, len(boxes)),
+        )
+        image = read_image(image)
         self._advance_clock(stamp)
-        self._sight.show(image, embeddings)
-        candidates = self._cascade.step(boxes, scores, labels, self._now, self._sight, self.settings)
-        self.dropped_boxes += len(boxes) - len(candidates)
+        self._inputs.set_image(image)
+        self._cascade.step(detections, self._now, self._inputs, self.settings)
+        self.dropped_boxes += lifecycle.dropped_boxes
         return self._tracks(True, 0.0)
 
     def configure(self, **changes: Any) -> None:
@@ -82,12 +89,12 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget every track and the clock. Ids go on from where they were."""
-        self._restart(first_id=int(self._cascade.scenes["ids"][0]) + 1)
+        self._restart(first_id=int(self._cascade.lifecycle.stream_stats["ids"][0]) + 1)
 
     def _restart(self, first_id: int) -> None:
-        self._cascade = Cascade(self._config, self._engine, first_id)
+        self._cascade = Cascade(UPRIGHT, self._config, self._engine, first_id)
         self._classes = ClassNames()
-        self._sight.show(None, None)
+        self._inputs.set_image(None)
         self._first: float | None = None
         self._now = 0.0
 
@@ -108,15 +115,16 @@ class Tracker:
         self._now = now
 
     def _tracks(self, reported: bool, ahead: float) -> Tracks:
-        ids, boxes, scores, labels, *rest = report(self._cascade.tracklets, self._cascade.scenes, reported, ahead)
+        state = self._cascade.lifecycle
+        ids, boxes, scores, labels, *rest = report(state.geometry, state.tracklets, state.stream_stats, reported, ahead)
         return Tracks(ids, boxes, scores, self._classes.to_classes(labels), *rest)
 
     def _warm_up(self) -> None:
         """Load every kernel and network now, so that no real frame waits for one."""
-        assign(np.array([[0, 0], [0, 1]]), np.ones(2))  # a tie brings in scipy's solver
+        assign(np.array([[0, 0], [0, 1]]), np.ones(2))  # A tie brings in scipy's solver.
         chosen, self.settings = self.settings, Settings()
         image = np.random.default_rng(0).integers(256, size=(180, 320, 3), dtype=np.uint8)
         boxes = np.array([[20, 20, 60, 120], [50, 30, 90, 130], [200, 20, 240, 120]])
-        for stamp in (0.0, 0.1, 0.2, 0.3, 0.4, 4.0):  # the pause brings in stage 3
+        for stamp in (0.0, 0.1, 0.2, 0.3, 0.4, 4.0):  # The pause brings in stage 3.
             self.update(boxes, stamp=stamp, image=image)
         self.settings = chosen

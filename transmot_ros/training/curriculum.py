@@ -13,7 +13,7 @@ from transmot_ros.training.simulator import simulate
 from transmot_ros.training.variations import vary_real, vary_simulated
 
 FIRST_SEED = 2**32  # of simulated scenes; tests, benchmarks and the demo use smaller ones
-LEAST_EMBEDDED_SCORE = 0.05
+MIN_EMBEDDED_SCORE = 0.05  # Budget: the tracker embeds nothing so weak.
 
 
 class Curriculum:
@@ -42,7 +42,7 @@ def _clip(sequence: Sequence, encoder: str | None) -> Clip:
     appearance, detections = Appearance(encoder, "cpu"), sequence.detections
     rows, vectors = [], []
     for span, image in zip(sequence.rows_by_frame(detections), read_frames(sequence), strict=False):
-        wanted = span.start + np.flatnonzero(detections.scores[span] >= LEAST_EMBEDDED_SCORE)
+        wanted = span.start + np.flatnonzero(detections.scores[span] >= MIN_EMBEDDED_SCORE)
         if image is not None and len(wanted):
             rows.append(wanted)
             vectors.append(appearance.embed(image, detections.boxes[wanted]))

@@ -4,24 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.model.loss import Targets
 from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.assignment import assign
-from transmot_ros.tracking.boxes import iou, size
-from transmot_ros.tracking.candidates import remaining
-from transmot_ros.tracking.neighbours import enter, neighbours, searchable
-from transmot_ros.tracking.state import NOBODY
-from transmot_ros.tracking.tracklets import unseen
+from transmot_ros.tracking.assignment import assign, best_matches
+from transmot_ros.tracking.candidates import candidate_table
+from transmot_ros.tracking.frame import FrameState
+from transmot_ros.tracking.graphs.gate import VIRTUAL_ROW, Links
+from transmot_ros.tracking.history import unseen
 
-ON_OBJECT = 0.45  # IoU at which a detection is of an object
-SAME_CLUTTER = 0.6  # IoU at which a detection of nothing labelled continues a tracklet
-LOYALTY = 0.7  # seconds on another object before a tracklet counts as that one's
+NONE = -1
+OBJECT_IOU = 0.45  # Estimate: a detection is of an object from a little under the IoU that MOTChallenge asks for.
+CLUTTER_IOU = 0.6  # Estimate: from this IoU, a detection of nothing labelled continues a tracklet.
+SWITCH_SECONDS = 0.7  # Estimate: a tracklet counts as another object's after this long on it. Sooner, it should return.
 
 
 class Truth(NamedTuple):
     """One frame's objects."""
 
-    boxes: np.ndarray  # (L, 4)
+    boxes: np.ndarray  # (L, numbers)
     ids: np.ndarray  # (L,) from 0
     scored: np.ndarray  # (L,)
 
@@ -29,54 +30,51 @@ class Truth(NamedTuple):
 class Labeller:
     """Follows which object each tracklet of one run is about."""
 
-    def __init__(self, most_tracklets: int) -> None:
-        self._identities = np.full(most_tracklets, NOBODY)  # by serial
-        self._loyalty = np.zeros(most_tracklets)
-        self._objects = np.zeros(0, np.int64)  # each candidate's row in the frame's truth
+    def __init__(self, detections: int) -> None:
+        """`detections` is how many the run has. It cannot have more candidates or tracklets than that."""
+        self._identities = np.full(detections, NONE)  # each tracklet's object, by serial
+        self._seconds_on_object = np.zeros(detections)
+        self._objects = np.full(detections, NONE)  # each candidate's row in its frame's truth, by serial
 
-    def identify(self, tracklets: np.ndarray, candidates: np.ndarray, truth: Truth) -> None:
+    def identify(self, frame: FrameState, truth: Truth) -> None:
         """Match the frame's candidates to its objects, one to one."""
-        pairs, weights = _sightings(tracklets, candidates, self._identities, truth.boxes, truth.ids)
-        pairs = pairs[assign(pairs, weights)]
-        self._objects = np.full(len(candidates), NOBODY)
-        self._objects[pairs[:, 1]] = pairs[:, 0]
+        pairs = best_matches(*_overlaps_with_truth(frame, self._identities, truth))
+        self._objects[frame.candidates["serial"][pairs[:, 1]]] = pairs[:, 0]
 
-    def targets(
-        self, tracklets: np.ndarray, candidates: np.ndarray, scenes: np.ndarray, links: np.ndarray, truth: Truth
-    ) -> Targets:
+    def targets(self, frame: FrameState, links: Links, truth: Truth) -> Targets:
         """After `identify`."""
-        followed = _followed(tracklets, self._identities, truth.ids)
-        weights = _claims(tracklets, candidates, scenes, links, self._identities, followed, self._objects)
+        followed = _followed(frame.tracklets, self._identities, truth.ids)
+        objects = self._objects[frame.candidates["serial"]]
+        weights = _pair_weights(frame, links, self._identities, followed, objects)
         chosen = assign(links[: len(weights)], weights)
-        return Targets(*_targets(tracklets, candidates, links, chosen, followed, self._objects, *truth))
+        return Targets(*_targets(frame, links, chosen, followed, objects, truth))
 
-    def follow(self, tracklets: np.ndarray, scenes: np.ndarray, truth: Truth) -> None:
+    def follow(self, tracklets: np.ndarray, stream_stats: np.ndarray, truth: Truth) -> None:
         """Take note of the matches that the tracker really made."""
-        _follow(tracklets, scenes, self._identities, self._loyalty, self._objects, truth.ids)
+        _follow(tracklets, stream_stats, self._identities, self._seconds_on_object, self._objects, truth.ids)
 
 
 @kernel
-def _sightings(
-    tracklets: np.ndarray, candidates: np.ndarray, identities: np.ndarray, boxes: np.ndarray, ids: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    table = searchable(len(boxes))
-    for row in range(len(boxes)):
-        enter(table, row, boxes[row], 0.0)
-    pairs = neighbours(table, remaining(candidates, 0.0), 4)
+def _overlaps_with_truth(frame: FrameState, identities: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of an object and a candidate, weighed by IoU, by score, and by whether stage 1 has already paired them."""
+    table = search_table(len(truth.boxes))
+    for row in range(len(truth.boxes)):
+        insert(table, row, frame.geometry.bounds(truth.boxes[row]), 0.0)
+    pairs = neighbours(table, candidate_table(frame, 0.0), 4)
     weights = np.zeros(len(pairs))
     for pair, (row, candidate_row) in enumerate(pairs):
-        candidate = candidates[candidate_row]
-        overlap = iou(table[row], candidate.box)
-        if overlap > ON_OBJECT:
-            known = candidate.tracklet != NOBODY and identities[tracklets[candidate.tracklet].serial] == ids[row]
-            weights[pair] = overlap - ON_OBJECT + 0.2 * candidate.strength + 0.3 * known + 0.1
+        candidate, owner = frame.candidates[candidate_row], frame.tracklet_of[candidate_row]
+        iou = frame.geometry.iou(truth.boxes[row], candidate.box)
+        if iou > OBJECT_IOU:
+            is_paired = owner >= 0 and identities[frame.tracklets[owner].serial] == truth.ids[row]
+            weights[pair] = iou - OBJECT_IOU + 0.2 * candidate.normalized_score + 0.3 * is_paired + 0.1
     return pairs, weights
 
 
 @kernel
 def _followed(tracklets: np.ndarray, identities: np.ndarray, ids: np.ndarray) -> np.ndarray:
-    """Each tracklet's row in the frame's truth, or NOBODY."""
-    followed = np.full(len(tracklets), NOBODY)
+    """Each tracklet's row in the frame's truth, or NONE."""
+    followed = np.full(len(tracklets), NONE)
     for row, tracklet in enumerate(tracklets):
         for place in range(len(ids)):
             if ids[place] == identities[tracklet.serial]:
@@ -85,93 +83,80 @@ def _followed(tracklets: np.ndarray, identities: np.ndarray, ids: np.ndarray) ->
 
 
 @kernel
-def _claims(
-    tracklets: np.ndarray,
-    candidates: np.ndarray,
-    scenes: np.ndarray,
-    links: np.ndarray,
-    identities: np.ndarray,
-    followed: np.ndarray,
-    objects: np.ndarray,
+def _pair_weights(
+    frame: FrameState, links: Links, identities: np.ndarray, followed: np.ndarray, objects: np.ndarray
 ) -> np.ndarray:
     """A weight for each real pair. An object belongs to its tracklet with an id, and then to the one seen last."""
     weights, count = np.zeros(len(links)), 0
     for row, candidate_row in links:
-        if row == NOBODY or candidate_row == NOBODY:
+        if row == VIRTUAL_ROW or candidate_row == VIRTUAL_ROW:
             break
-        tracklet, seen = tracklets[row], objects[candidate_row]
-        overlap = iou(tracklet.box, candidates[candidate_row].box)
-        if seen != NOBODY and seen == followed[row]:
-            weights[count] = 4 + 2 * (tracklet.id != 0) + 1 / (1 + unseen(tracklet, scenes[0]))
-        elif overlap > SAME_CLUTTER and (identities[tracklet.serial] == NOBODY or seen == NOBODY):
-            weights[count] = overlap * (tracklet.misses < 3)
+        tracklet, seen = frame.tracklets[row], objects[candidate_row]
+        iou = frame.geometry.iou(tracklet.box, frame.candidates[candidate_row].box)
+        if seen != NONE and seen == followed[row]:
+            weights[count] = 4 + 2 * (tracklet.id != 0) + 1 / (1 + unseen(tracklet, frame.stream_stats[0]))
+        elif iou > CLUTTER_IOU and (identities[tracklet.serial] == NONE or seen == NONE):
+            weights[count] = iou * (tracklet.misses < 3)
         count += 1
     return weights[:count]
 
 
 @kernel
 def _targets(
-    tracklets: np.ndarray,
-    candidates: np.ndarray,
-    links: np.ndarray,
-    matched: np.ndarray,
-    followed: np.ndarray,
-    objects: np.ndarray,
-    boxes: np.ndarray,
-    ids: np.ndarray,
-    scored: np.ndarray,
+    frame: FrameState, links: Links, matched: np.ndarray, followed: np.ndarray, objects: np.ndarray, truth: Truth
 ) -> tuple:
-    owners = np.empty(len(candidates), np.int64)
-    for candidate_row, candidate in enumerate(candidates):
-        owners[candidate_row] = candidate.tracklet
+    geometry, tracklets, numbers = frame.geometry, frame.tracklets, len(frame.geometry.NUMBERS)
+    owners = frame.tracklet_of.copy()
     for pair in range(len(matched)):
         if matched[pair]:
             owners[links[pair, 1]] = links[pair, 0]
-    busy = np.zeros(len(tracklets), np.bool_)
-    reporters = np.full(len(boxes), NOBODY)  # the tracklet with an id that should report each object
+    is_matched = np.zeros(len(tracklets), np.bool_)
+    reporters = np.full(len(truth.boxes), NONE)  # the tracklet with an id that should report each object
     for candidate_row, owner in enumerate(owners):
-        if owner != NOBODY:
-            busy[owner] = True
-            if objects[candidate_row] != NOBODY and tracklets[owner].id:
+        if owner >= 0:
+            is_matched[owner] = True
+            if objects[candidate_row] != NONE and tracklets[owner].id:
                 reporters[objects[candidate_row]] = owner
 
-    chosen, presence = np.zeros((len(links), 1), np.float32), np.zeros((len(links), 1), np.float32)
-    errors = np.zeros((2, len(links), 4), np.float32)
+    chosen, ious = np.zeros((len(links), 1), np.float32), np.zeros((len(links), 1), np.float32)
+    errors = np.zeros((2, len(links), numbers), np.float32)
     for pair, (row, candidate_row) in enumerate(links):
-        if candidate_row == NOBODY:
-            chosen[pair, 0], about = not busy[row], followed[row]
-            box, detected = tracklets[row].box[:], tracklets[row].past_boxes[0]
-            superfluous = about != NOBODY and reporters[about] != NOBODY and reporters[about] != row
+        if candidate_row == VIRTUAL_ROW:
+            chosen[pair, 0], about = not is_matched[row], followed[row]
+            box, detected = tracklets[row].box, tracklets[row].history[0].box
+            superfluous = about != NONE and reporters[about] != NONE and reporters[about] != row
         else:
-            chosen[pair, 0], about = owners[candidate_row] == row, objects[candidate_row]
-            box = detected = candidates[candidate_row].box[:]
+            is_new = row == VIRTUAL_ROW
+            chosen[pair, 0] = owners[candidate_row] < 0 if is_new else owners[candidate_row] == row
+            about = objects[candidate_row]
+            box = detected = frame.candidates[candidate_row].box
             # A new id for an object that should keep its old one is worse than waiting.
-            superfluous = about != NOBODY and reporters[about] != NOBODY and (row == NOBODY or not tracklets[row].id)
-        if about == NOBODY or superfluous:
+            superfluous = about != NONE and reporters[about] != NONE and (is_new or not tracklets[row].id)
+        if about == NONE or superfluous:
             continue
-        true = boxes[about]
-        presence[pair, 0] = iou(box, true) if scored[about] else -1.0
-        if row != NOBODY and followed[row] == about and presence[pair, 0] > 0.2:
-            for side in range(4):
-                scale = size(true)[side % 2]
-                errors[0, pair, side] = min(max((detected[side] - true[side]) / scale, -1.0), 1.0)
-                errors[1, pair, side] = min(max((tracklets[row].box[side] - true[side]) / scale, -1.0), 1.0)
-    return chosen, presence, errors[0], errors[1]
+        true = truth.boxes[about]
+        ious[pair, 0] = geometry.iou(box, true) if truth.scored[about] else -1.0
+        if row != VIRTUAL_ROW and followed[row] == about and ious[pair, 0] > 0.2:
+            for number in range(numbers):
+                errors[0, pair, number] = min(max(geometry.error(detected, true, number), -1.0), 1.0)
+                errors[1, pair, number] = min(max(geometry.error(tracklets[row].box, true, number), -1.0), 1.0)
+    return chosen, ious, errors[0], errors[1]
 
 
 @kernel
 def _follow(
     tracklets: np.ndarray,
-    scenes: np.ndarray,
+    stream_stats: np.ndarray,
     identities: np.ndarray,
-    loyalty: np.ndarray,
+    seconds_on_object: np.ndarray,
     objects: np.ndarray,
     ids: np.ndarray,
 ) -> None:
-    step = max(scenes[0].step, 0.01)
+    step = max(stream_stats[0].step, 0.01)
     for tracklet in tracklets:
-        if tracklet.candidate != NOBODY and objects[tracklet.candidate] != NOBODY:
-            serial, seen = tracklet.serial, ids[objects[tracklet.candidate]]
-            loyalty[serial] = min(loyalty[serial] + (step if identities[serial] == seen else -step), LOYALTY)
-            if loyalty[serial] <= 0:
-                identities[serial], loyalty[serial] = seen, min(step, LOYALTY)
+        seen = objects[tracklet.history[0].serial]
+        if not tracklet.misses and seen != NONE:
+            serial, change = tracklet.serial, step if identities[tracklet.serial] == ids[seen] else -step
+            seconds_on_object[serial] = min(seconds_on_object[serial] + change, SWITCH_SECONDS)
+            if seconds_on_object[serial] <= 0:
+                identities[serial], seconds_on_object[serial] = ids[seen], min(step, SWITCH_SECONDS)

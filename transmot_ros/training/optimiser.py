@@ -3,16 +3,16 @@
 import torch
 from torch import Tensor, nn
 
-LEAST_SIDE = 8  # narrower matrices are output layers
-WEIGHT_DECAY = 0.02
-CLIP = 1.0
+MIN_SIDE = 8  # Bound: only the output layers are narrower than this.
+WEIGHT_DECAY = 0.02  # Estimate: a usual value for a small network.
+CLIP = 1.0  # Estimate: the usual limit on the gradient's norm.
 
 
 class Optimiser:
     def __init__(self, network: nn.Module) -> None:
         self._parameters = list(network.parameters())
-        hidden = [tensor for tensor in self._parameters if tensor.ndim == 2 and min(tensor.shape) >= LEAST_SIDE]
-        rest = [tensor for tensor in self._parameters if tensor.ndim != 2 or min(tensor.shape) < LEAST_SIDE]
+        hidden = [tensor for tensor in self._parameters if tensor.ndim == 2 and min(tensor.shape) >= MIN_SIDE]
+        rest = [tensor for tensor in self._parameters if tensor.ndim != 2 or min(tensor.shape) < MIN_SIDE]
         self.parts = [
             torch.optim.Muon(hidden, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(rest, weight_decay=0.0, fused=True),

@@ -6,17 +6,22 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from transmot_ros.geometry.base import Geometry
+from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graphs import Graphs
 from transmot_ros.model.loss import Targets
 from transmot_ros.runtime.engines import Engine
 from transmot_ros.tracking.cascade import Cascade
+from transmot_ros.tracking.detections import Detections
+from transmot_ros.tracking.frame import FrameState
+from transmot_ros.tracking.frame_inputs import FrameInputs
+from transmot_ros.tracking.graphs.gate import Links
 from transmot_ros.tracking.settings import Settings
-from transmot_ros.tracking.sight import Sight
 from transmot_ros.training.clips import Clip
 from transmot_ros.training.labeller import Labeller, Truth
 
-KEPT_SHARE = 0.5  # of a run's frames: neighbours teach nearly the same
+KEPT_SHARE = 0.5  # Estimate: the share of a run's frames to learn from, since consecutive ones teach nearly the same.
 
 
 class Sample(NamedTuple):
@@ -24,27 +29,29 @@ class Sample(NamedTuple):
     targets: Targets
 
 
-def run_clip(clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.random.Generator) -> list[Sample]:
+def run_clip(
+    clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.random.Generator, geometry: Geometry = UPRIGHT
+) -> list[Sample]:
     """Track the clip, under thresholds that vary so that the network suits whichever a user sets."""
     settings = Settings(
         birth_threshold=rng.uniform(0.5, 0.7), tau_M=rng.uniform(0.8, 0.97), camera_motion=bool(rng.random() < 0.9)
-    )
-    detections, labels = clip.detections, clip.labels
-    cascade, sight, labeller = Cascade(config, engine), Sight(), Labeller(len(detections.frames))
+    ).changed(config.default_settings)
+    table, labels = clip.detections, clip.labels
+    cascade, inputs, labeller = Cascade(geometry, config, engine), FrameInputs(), Labeller(len(table.frames))
     samples: list[Sample] = []
 
-    def observe(tracklets: np.ndarray, candidates: np.ndarray, links: np.ndarray, graphs: Graphs) -> None:
-        labeller.identify(tracklets, candidates, truth)
-        if len(links) and rng.random() < KEPT_SHARE:
-            samples.append(Sample(graphs, labeller.targets(tracklets, candidates, cascade.scenes, links, truth)))
+    def observe(frame: FrameState, links: Links, graphs: Graphs | None) -> None:
+        labeller.identify(frame, truth)
+        if graphs and rng.random() < KEPT_SHARE:
+            samples.append(Sample(graphs, labeller.targets(frame, links, truth)))
 
-    cascade.transmot.observer = observe
-    boxes, scores = detections.boxes.astype(np.float32), detections.scores.astype(np.float32)
+    cascade.scorer.observer = observe
+    boxes, scores = table.boxes.astype(np.float32), table.scores.astype(np.float32)
     for stamp, (rows, true) in zip(clip.stamps.tolist(), clip.rows_by_frame(), strict=True):
         truth = Truth(labels.boxes[true], labels.ids[true], labels.scored[true])
-        sight.show(None, None if clip.embeddings is None else clip.embeddings[rows])
-        cascade.step(boxes[rows], scores[rows], detections.classes[rows], stamp, sight, settings)
-        labeller.follow(cascade.tracklets, cascade.scenes, truth)
+        embeddings = None if clip.embeddings is None else clip.embeddings[rows]
+        cascade.step(Detections(boxes[rows], scores[rows], table.classes[rows], embeddings), stamp, inputs, settings)
+        labeller.follow(cascade.lifecycle.tracklets, cascade.lifecycle.stream_stats, truth)
     return samples
 
 

@@ -21,10 +21,10 @@ from transmot_ros.training.curriculum import Curriculum
 from transmot_ros.training.optimiser import Optimiser
 from transmot_ros.training.samples import Sample, collate, run_clip
 
-BATCH = 48
-PASSES = 2  # over each round's samples
-WARM_UP = 0.02  # share of the run in which the learning rate rises
-COOL_DOWN = 0.6  # and in which it falls to nothing
+BATCH = 48  # Estimate: frames in a step.
+PASSES = 2  # Budget: with two passes over a round's samples, learning takes about as long as gathering them.
+WARM_UP = 0.02  # Estimate: the share of the run in which the learning rate rises,
+COOL_DOWN = 0.6  # and in which it falls to nothing.
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Trainer:
 
     def __init__(self, plan: Plan, out: Path, licence: str, device: str) -> None:
         self._plan, self._device = plan, device
-        self._weights = Weights(out, asdict(plan.config), licence)
+        self._weights = Weights(out, plan.config.stored(), licence)
         torch.manual_seed(plan.seed)
         self._network = TransMOT(plan.config).to(device)
         self._optimiser = Optimiser(self._network)

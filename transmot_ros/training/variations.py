@@ -6,19 +6,20 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from transmot_ros.tracking.inputs import read_embeddings
+from transmot_ros.tracking.detections import read_embeddings
 from transmot_ros.training.clips import Clip
-from transmot_ros.training.imagined_looks import imagine_looks, objects_behind
+from transmot_ros.training.simulated_embeddings import objects_behind, simulate_embeddings
 from transmot_ros.training.simulator import recalibrate
+from transmot_ros.training.simulator.chance import scale, wander
 
-FRAMES = (60, 240)
-MOST_LABELS = 4000  # so that a crowd does not take the time of many other clips
-STRIDES = (1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 6)
+FRAMES = (60, 240)  # Estimate: the shortest and longest clip, which is long enough for an occlusion.
+MAX_LABELS = 4000  # Budget: a crowd must not take the time of many other clips.
+STRIDES = (1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 6)  # Estimate: footage at 30 Hz is also seen at down to 5 Hz.
 
 
 def vary_real(clip: Clip, rng: Generator) -> Clip:
     """A stretch of real footage as another camera and detector might have seen it."""
-    clip = _stretch(clip, rng, int(rng.choice(STRIDES)), backwards=rng.random() < 0.4)
+    clip = _excerpt(clip, rng, int(rng.choice(STRIDES)), backwards=rng.random() < 0.4)
     if clip.embeddings is not None:  # the encoder knows its own training footage too well
         noisy = clip.embeddings + rng.normal(0, rng.uniform(0, 0.04), clip.embeddings.shape) * (clip.embeddings != 0)
         clip = replace(clip, embeddings=read_embeddings(noisy, len(noisy)))
@@ -29,7 +30,7 @@ def vary_real(clip: Clip, rng: Generator) -> Clip:
 
 def vary_simulated(clip: Clip, rng: Generator) -> Clip:
     """The simulator has its own cameras, rates and detectors."""
-    return _vary_any(_stretch(clip, rng, 1, backwards=False), rng)
+    return _vary_any(_excerpt(clip, rng, 1, backwards=False), rng)
 
 
 def _vary_any(clip: Clip, rng: Generator) -> Clip:
@@ -40,15 +41,15 @@ def _vary_any(clip: Clip, rng: Generator) -> Clip:
     if rng.random() < 0.35:
         clip = replace(clip, detections=replace(clip.detections, scores=recalibrate(clip.detections.scores, rng)))
     if clip.embeddings is None and rng.random() < 0.3:
-        clip = replace(clip, embeddings=imagine_looks(clip, rng))
+        clip = replace(clip, embeddings=simulate_embeddings(clip, rng))
     if clip.embeddings is not None:  # the tracker embeds only some crops in a frame
         embedded = rng.random((len(clip.embeddings), 1)) < rng.uniform(0.4, 1.3)
         clip = replace(clip, embeddings=clip.embeddings * embedded)
     return clip
 
 
-def _stretch(clip: Clip, rng: Generator, stride: int, backwards: bool) -> Clip:
-    length = int(np.clip(MOST_LABELS * len(clip.stamps) // len(clip.labels.ids), *FRAMES))
+def _excerpt(clip: Clip, rng: Generator, stride: int, backwards: bool) -> Clip:
+    length = int(np.clip(MAX_LABELS * len(clip.stamps) // len(clip.labels.ids), *FRAMES))
     first = rng.integers(max(1, len(clip.stamps) - length * stride // 2))
     frames = np.arange(first, len(clip.stamps), stride)[:length]
     if rng.random() < 0.15:  # dropped frames
@@ -68,25 +69,21 @@ def _empty_out(clip: Clip, rng: Generator) -> Clip:
     return clip.keep_detections(np.flatnonzero(kept)).keep_labels(np.flatnonzero(staying))
 
 
-def _wander(rng: Generator, shape: tuple[int, ...], memory: float) -> np.ndarray:
-    """Unit noise that is correlated along the first axis."""
-    return lfilter([(1 - memory**2) ** 0.5], [1, -memory], rng.normal(size=shape), axis=0)
-
-
 def _move_camera(clip: Clip, rng: Generator) -> Clip:
     """Mirror, stretch, and perhaps shake the view."""
     if not len(clip.labels.ids):
         return clip
-    scale = np.array([rng.choice([-1, 1]) * np.exp(rng.normal(0, 0.1)), 1.0])
+    stretch = np.array([rng.choice([-1, 1]) * np.exp(rng.normal(0, 0.1)), 1.0])
     shifts = np.zeros((len(clip.stamps), 2))
     if rng.random() < 0.25:
         height = np.median(clip.labels.boxes[:, 3] - clip.labels.boxes[:, 1])
-        speeds = _wander(rng, shifts.shape, rng.uniform(0.3, 0.95)) * (1, 0.4) * height * rng.uniform(0.01, 0.08)
+        sway = wander(rng, np.arange(len(shifts))[:, None], scale(rng, 1, 20), np.arange(2))
+        speeds = sway * (1, 0.4) * height * rng.uniform(0.01, 0.08)
         shifts = lfilter([1], [1, -0.95], speeds, axis=0)
-    shifts[:, 0] += (scale[0] < 0) * -scale[0] * clip.labels.boxes[:, 2].max()
+    shifts[:, 0] += (stretch[0] < 0) * -stretch[0] * clip.labels.boxes[:, 2].max()
 
     def moved(frames: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        return np.sort(boxes.reshape(-1, 2, 2) * scale + shifts[frames, None], axis=1).reshape(-1, 4)
+        return np.sort(boxes.reshape(-1, 2, 2) * stretch + shifts[frames, None], axis=1).reshape(-1, 4)
 
     detections = replace(clip.detections, boxes=moved(clip.detections.frames, clip.detections.boxes))
     labels = replace(clip.labels, boxes=moved(clip.labels.frames, clip.labels.boxes))
@@ -104,8 +101,8 @@ def _degrade(clip: Clip, rng: Generator) -> Clip:
     behind = objects_behind(clip)[0][:, 0]
     of_object = behind >= 0
     hidden = (1 - labels.visibility[behind]) * of_object
-    noise = _wander(rng, (len(clip.stamps), labels.ids.max() + 1, 5), rng.uniform(0.7, 0.97))
-    noise = noise[detections.frames, labels.ids[behind]] * of_object[:, None]
+    owners = 5 * labels.ids[behind, None] + np.arange(5)  # for each side of the box, and for the score
+    noise = wander(rng, detections.frames[:, None], scale(rng, 3, 30), owners) * of_object[:, None]
 
     sizes = np.tile(detections.boxes[:, 2:] - detections.boxes[:, :2], 2) * (1, 0.5, 1, 0.5)
     looseness = rng.uniform(0, 0.05) * (0.5 + 1.5 * hidden[:, None])

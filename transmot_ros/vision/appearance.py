@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from transmot_ros.runtime.engines import Engine, open_engine
+from transmot_ros.runtime.engines import open_engine
 from transmot_ros.runtime.weights import open_weights
 from transmot_ros.vision.crops import HEIGHT, TONES, WIDTH, gather, informative, sample_grid
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from transmot_ros.vision.encoder import Encoder
 
 KIND = "encoder"  # in a weights file's header
-CPU_BATCH = 16  # crops encoded at once, which keeps a crowd's activations small enough for the cache
-GPU_BATCH = 255  # which fits the largest CUDA graph, and bounds the device's memory
-PADDED_CROPS = (2, 4, 8, 16, 32, 64)  # in the CUDA graphs; more are cropped on the GPU
+CPU_BATCH = 16  # Budget: the activations of this many crops fit in the CPU's cache.
+PADDED_CROPS = (2, 4, 8, 16, 32, 64, 128)  # Budget: crops in each CUDA graph.
+GPU_BATCH = PADDED_CROPS[-1] - 1  # A graph needs a row of padding.
 
 
 class Appearance:
@@ -24,22 +24,18 @@ class Appearance:
     def __init__(self, weights: str | Path = "appearance", device: str = "cpu") -> None:
         self.weights = open_weights(weights, KIND)
         self.width: int = self.weights.config["width"]
-        self._from_crops = open_engine(self.weights, device, self._build, _blank_crops)
-        self._from_frame: Engine | None = None
-        if device != "cpu":
-            from transmot_ros.vision.frame_encoder import open_frame_encoder
-
-            self._from_frame = open_frame_encoder(self.weights)
+        self._engine = open_engine(self.weights, device, self._build, _blank_crops)
+        self._batch = CPU_BATCH if device == "cpu" else GPU_BATCH
         noise = np.random.default_rng(0).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
-        self.embed(noise, np.array([[0, 0, WIDTH, HEIGHT]]))  # so that the first frame is as quick as the rest
+        self.embed(noise, np.array([[0, 0, WIDTH, HEIGHT]]))  # This makes the first frame as quick as the rest.
 
     def embed(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(K, width) float32 unit vectors for (K, 4) boxes in an (H, W, 3) uint8 BGR image.
 
-        A row is all zeros where the crop says nothing: it is tiny, mostly outside the image, or blank.
+        A row is all zeros where the crop is tiny, mostly outside the image, or blank.
         """
         image = np.ascontiguousarray(image).view()
-        image.flags.writeable = False  # a message's buffer is read-only, and the kernels are compiled for one type
+        image.flags.writeable = False  # A message's buffer is read-only, and one type means one compilation.
         rows, columns = sample_grid(boxes, *image.shape[:2])
         shows = informative(image, rows, columns)
         embeddings = np.zeros((len(rows), self.width), np.float32)
@@ -48,14 +44,8 @@ class Appearance:
         return embeddings
 
     def _encode(self, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        size = GPU_BATCH if self._from_frame else CPU_BATCH
-        batches = (np.s_[first : first + size] for first in range(0, len(rows), size))
-        return np.concatenate([self._encode_batch(image, rows[batch], columns[batch]) for batch in batches])
-
-    def _encode_batch(self, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        if self._from_frame and len(rows) >= PADDED_CROPS[-1]:
-            return self._from_frame(image.reshape(-1, 3), rows * image.shape[1], columns)[0]
-        return self._from_crops(gather(image, rows, columns, TONES))[0]
+        batches = (np.s_[first : first + self._batch] for first in range(0, len(rows), self._batch))
+        return np.concatenate([self._engine(gather(image, rows[part], columns[part], TONES))[0] for part in batches])
 
     def _build(self) -> "Encoder":
         from transmot_ros.vision.encoder import Encoder

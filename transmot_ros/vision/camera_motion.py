@@ -5,18 +5,17 @@ import numpy as np
 
 from transmot_ros.runtime.kernels import kernel
 
-SMALL_AREA = 320 * 180  # pixels in the copy
-# Lengths are in pixels of the copy.
-CELL = 26  # each cell offers its best corner, which spreads the points over the frame
-WINDOW = 8  # the side of the patch that is followed
-LEVELS = 3
-TOLERANCE = 1.0  # a point further than this from the fitted motion moves by itself
-MIN_CORNER = 2.0  # mean squared difference of grey levels, in the patch's weaker direction
-MIN_INLIERS = 10
-MIN_AGREEMENT = 0.4  # share of the points that the motion must explain
-MAX_ZOOM = 1.25
-STILL_SHIFT = 0.15  # a corner that changed less than such a shift would change it has stood still
-STILL_SHARE = 0.6  # of the corners, for the camera to count as still, which spares the flow
+SMALL_AREA = 320 * 180  # Budget: pixels in the copy. The lengths below are in its pixels.
+CELL = 26  # Budget: each cell of this size offers its best corner, which spreads about 90 points over the frame.
+WINDOW = 8  # Budget: the side of the patch that is followed.
+LEVELS = 3  # Budget: each level of the pyramid doubles the step that can be followed.
+TOLERANCE = 1.0  # Estimate: a point further than this from the fitted motion moves by itself.
+MIN_CORNER = 2.0  # Estimate: a smaller mean squared gradient in a patch's weaker direction is a sensor's noise.
+MIN_INLIERS = 10  # Estimate: fewer points than this can agree by chance.
+MIN_AGREEMENT = 0.4  # Estimate: a motion that explains a smaller share of the points may be an object's.
+MAX_ZOOM = 1.25  # Estimate: more between two frames is a wrong fit.
+STILL_SHIFT = 0.15  # Estimate: a corner that changed less than this shift would change it has stood still.
+STILL_SHARE = 0.6  # Estimate: with this share of the corners still, so is the camera, and the flow is skipped.
 
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
@@ -58,7 +57,7 @@ class CameraMotion:
 
 
 def _fit(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> np.ndarray | None:
-    """The motion that brought `points` to where they are. They are followed backwards: only today's boxes are known."""
+    """The motion that brought `points` to where they are. They are followed backwards, from this frame's boxes."""
     if len(points) < MIN_INLIERS:
         return None
     if _share_unmoved(previous, current, points) > STILL_SHARE:

@@ -1,14 +1,14 @@
-"""Boxes cut from an image at the encoder's size. The CPU and the GPU read the same pixels, so they agree."""
+"""Boxes cut from an image at the encoder's size."""
 
 import numpy as np
 
 from transmot_ros.runtime.kernels import kernel
 
-HEIGHT, WIDTH = 64, 32
-OUTSIDE = 128  # the grey that stands for what lies beyond the image, so that a cut-off body keeps its proportions
-MIN_PIXELS = 6  # each way, inside the image
-MIN_INSIDE = 0.3  # share of the box
-MIN_CONTRAST = 1.5  # standard deviation in the most varied channel, in grey levels
+HEIGHT, WIDTH = 64, 32  # Budget: a standing person's proportions, at a size that a CPU encodes within a frame.
+OUTSIDE = 128  # What lies beyond the image is this grey, so that a cut-off body keeps its proportions.
+MIN_PIXELS = 6  # Estimate: with fewer pixels each way inside the image, a crop shows only a blur.
+MIN_INSIDE = 0.3  # Estimate: with less than this share of the box inside the image, a crop is mostly grey.
+MIN_CONTRAST = 1.5  # Estimate: a standard deviation of fewer grey levels, in every channel, is a sensor's noise.
 
 
 def tone(levels: np.ndarray) -> np.ndarray:

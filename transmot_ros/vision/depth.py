@@ -6,7 +6,7 @@ commonest inside the box relative to how common it is just outside.
 
 import numpy as np
 
-NEAREST, FURTHEST = 0.02, 300.0  # metres
+NEAREST, FURTHEST = 0.02, 300.0  # Bound: in metres, beyond the range of depth cameras at both ends.
 
 # Where a box is sampled, as shares of its width and height: a grid inside it, and a ring around it.
 _STEPS = np.r_[-0.15, (np.arange(14) + 0.5) / 14, 1.15]
@@ -14,9 +14,10 @@ _CENTRALITY = np.maximum(0.3 + np.sin(np.pi * _STEPS), 0) * ((_STEPS > 0) & (_ST
 _INSIDE = np.outer(_CENTRALITY, _CENTRALITY).ravel() / _CENTRALITY.sum() ** 2
 _AROUND = (_INSIDE == 0) / np.count_nonzero(_INSIDE == 0)
 
-_LEAST_SHARE = 0.04  # of the box; less could be stray pixels
-_DISTINCT = 1.5  # contrast of a surface that ends with the box
-_FLUSH = 0.7  # contrast of one that fills the box and its surroundings alike, as a sign on a wall does
+# A depth's contrast is its share inside the box over its share around it.
+_MIN_SHARE = 0.04  # Estimate: a smaller share of the box could be stray pixels.
+_DISTINCT = 1.5  # Estimate: the contrast of a surface that ends with the box.
+_FLUSH = 0.7  # Estimate: that of one which fills the box and its surroundings alike, as a sign on a wall does.
 
 
 def object_depths(depth: np.ndarray, boxes: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -28,12 +29,12 @@ def object_depths(depth: np.ndarray, boxes: np.ndarray, expected: np.ndarray) ->
     metres = _samples(depth, boxes)
     layers = _layer(metres)
     inside, around = _shares(layers, _INSIDE), _shares(layers, _AROUND)
-    contrast = inside / (around + 0.05) * (inside > _LEAST_SHARE)
+    contrast = inside / (around + 0.05) * (inside > _MIN_SHARE)
 
-    foreseen = _layer(expected)[:, None]
-    plausible = (np.abs(np.arange(inside.shape[1]) - foreseen) <= 3) & (foreseen > 0)
+    expected_layer = _layer(expected)[:, None]
+    plausible = (np.abs(np.arange(inside.shape[1]) - expected_layer) <= 3) & (expected_layer > 0)
     # A surface that fills the box and runs on, away from where the object should be, is hiding it.
-    needed = np.where(plausible, 0.35, np.where(foreseen > 0, _DISTINCT, _FLUSH))
+    needed = np.where(plausible, 0.35, np.where(expected_layer > 0, _DISTINCT, _FLUSH))
     merit = contrast * (contrast > needed) * np.where(plausible, 3, 1)
 
     chosen = _INSIDE * (np.abs(layers - merit.argmax(axis=1)[:, None]) <= 1) * (layers > 0)

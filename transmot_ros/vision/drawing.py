@@ -2,11 +2,10 @@
 
 import colorsys
 from collections import deque
+from typing import Protocol
 
 import cv2
 import numpy as np
-
-from transmot_ros.tracking.tracks import Tracks
 
 TRAIL_SECONDS = 1.5
 OCCLUDED_SECONDS = 3.0  # a track unseen for longer is not drawn: its box says little, and there may be hundreds
@@ -15,6 +14,19 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _FAR = 30_000  # pixels; OpenCV's fixed-point drawing overflows beyond 2**15
 
 Colour = tuple[int, int, int]
+
+
+class Drawable(Protocol):
+    """The fields of `Tracks` that are drawn."""
+
+    @property
+    def ids(self) -> np.ndarray: ...
+    @property
+    def boxes(self) -> np.ndarray: ...
+    @property
+    def classes(self) -> np.ndarray: ...
+    @property
+    def unseen(self) -> np.ndarray: ...
 
 
 def blank_canvas(size: tuple[int, int]) -> np.ndarray:
@@ -35,7 +47,7 @@ class Painter:
         self._trails: dict[int, deque[tuple[float, int, int]]] = {}  # stamp, x, y of the box's foot
 
     def draw(
-        self, image: np.ndarray, tracks: Tracks, occluded: Tracks | None, stamp: float, *, scale: float = 1.0
+        self, image: np.ndarray, tracks: Drawable, occluded: Drawable | None, stamp: float, *, scale: float = 1.0
     ) -> np.ndarray:
         """A copy of the BGR `image` with the tracks on it. `scale` is its pixels for each unit of the boxes."""
         picture = image.copy()

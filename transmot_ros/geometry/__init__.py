@@ -1,0 +1,1 @@
+"""The shapes that boxes can have, and the search for nearby boxes."""

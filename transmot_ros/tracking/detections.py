@@ -1,0 +1,68 @@
+"""One frame's detections, read from the caller's lists, arrays or tensors. Wrong shapes are refused by name."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from transmot_ros.geometry.base import Geometry
+
+
+class Detections(NamedTuple):
+    """All that the tracker reads of N detections. The rest stays with the caller, found by `Tracks.detection_index`."""
+
+    boxes: np.ndarray  # (N, numbers) float32, in the tracker's geometry
+    scores: np.ndarray  # (N,) float32
+    labels: np.ndarray  # (N,) int64; see classes.py
+    embeddings: np.ndarray | None = None  # (N, any width) float32 unit vectors, or zero where unknown
+
+
+def as_array(values: Any) -> np.ndarray:
+    """A NumPy array, also from a tensor that is on a GPU or has a gradient."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() else values  # NumPy has no bfloat16
+    return np.asarray(values)
+
+
+def read_boxes(geometry: Geometry, boxes: Any, limit: int) -> np.ndarray:
+    boxes, width = as_array(boxes), len(geometry.NUMBERS)
+    if boxes.shape == (0,):
+        boxes = boxes.reshape(0, width)
+    if boxes.ndim != 2 or boxes.shape[1] != width:
+        raise ValueError(f"boxes must have shape (N, {width}), as {' '.join(geometry.NUMBERS)}, not {boxes.shape}")
+    if len(boxes) > limit:
+        raise ValueError(f"{len(boxes)} boxes in one frame is more than max_detections ({limit})")
+    return _as_float32(boxes)
+
+
+def read_scores(scores: Any, count: int) -> np.ndarray:
+    return np.ones(count, np.float32) if scores is None else _as_float32(one_for_each_box("scores", scores, count))
+
+
+def one_for_each_box(name: str, values: Any, count: int) -> np.ndarray:
+    values = as_array(values)
+    if values.shape != (count,):
+        raise ValueError(f"{name} must have shape ({count},), one for each box, not {values.shape}")
+    return values
+
+
+def read_embeddings(embeddings: Any, count: int) -> np.ndarray | None:
+    """Unit vectors. A row that is zero or not finite says nothing, and becomes zero."""
+    if embeddings is None:
+        return None
+    embeddings = as_array(embeddings)
+    if not embeddings.size and not count:
+        return None
+    if embeddings.ndim != 2 or len(embeddings) != count or not embeddings.size:
+        raise ValueError(f"embeddings must have shape ({count}, width), one for each box, not {embeddings.shape}")
+    with np.errstate(all="ignore"):
+        unit = embeddings / np.linalg.norm(embeddings.astype(float), axis=1, keepdims=True)
+    return np.nan_to_num(unit).astype(np.float32)
+
+
+def _as_float32(values: np.ndarray) -> np.ndarray:
+    """A copy. One type means one compilation, and the same tracks whichever precision the numbers came in."""
+    if values.dtype == np.float32:
+        return values.copy()
+    with np.errstate(over="ignore"):  # What overflows becomes infinite, and is dropped.
+        return values.astype(np.float32, order="C")

@@ -1,0 +1,1 @@
+"""Telling objects apart by their appearance."""

@@ -1,0 +1,1 @@
+"""Where boxes will be: Kalman filters, and compensation for the camera's motion."""

@@ -1,0 +1,53 @@
+"""Stage 1 (§4.4): confident tracklets take the candidate on their Kalman prediction."""
+
+import numpy as np
+
+from transmot_ros.geometry.neighbours import insert, neighbours, search_table
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.assignment import best_matches, best_two, rival
+from transmot_ros.tracking.candidates import candidate_table
+from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, FrameState, Matches
+from transmot_ros.tracking.history import unseen
+from transmot_ros.tracking.identity.similarity import appearance_changed
+from transmot_ros.tracking.state import Record
+
+MAX_CANDIDATES = 3  # Budget: for each tracklet, its match and the two nearest competitors.
+
+
+@kernel
+def match_by_motion(frame: FrameState, settings: Record) -> Matches:
+    """Pairs whose IoU is above `tau_M`, and that no other pair competes with closely."""
+    tau_M, rival_margin = settings.tau_M, settings.rival_margin
+    geometry, tracklets, candidates, stats = frame.geometry, frame.tracklets, frame.candidates, frame.stream_stats[0]
+    recent = search_table(len(tracklets))
+    for row, tracklet in enumerate(tracklets):
+        if tracklet.id and unseen(tracklet, stats) <= settings.horizon:
+            insert(recent, row, geometry.bounds(tracklet.box), 0.0)
+    pairs = neighbours(recent, candidate_table(frame, 0.0), MAX_CANDIDATES)
+
+    # A weak candidate that is about to be discarded competes with nothing.
+    ious, competing = np.empty(len(pairs)), np.empty(len(pairs))
+    for pair, (row, candidate_row) in enumerate(pairs):
+        candidate = candidates[candidate_row]
+        ious[pair] = geometry.iou(tracklets[row].box, candidate.box)
+        is_weak = candidate.normalized_score < settings.min_score
+        competing[pair] = 0.0 if is_weak and ious[pair] <= tau_M else ious[pair]
+
+    for_tracklet, for_candidate = best_two(pairs[:, 0], competing), best_two(pairs[:, 1], competing)
+    for pair, (row, candidate_row) in enumerate(pairs):
+        tracklet, iou = tracklets[row], ious[pair]
+        closest = max(rival(for_tracklet, row, iou), rival(for_candidate, candidate_row, iou))
+        contested = rival_margin > 0 and closest > 0 and closest > iou - rival_margin
+        same_class = tracklet.labels[0] == candidates[candidate_row].label
+        is_confident = tracklet.hit_streak >= settings.K_r and not appearance_changed(tracklet)
+        if iou <= tau_M or contested or not same_class or not is_confident:
+            ious[pair] = 0.0
+    return best_matches(pairs, ious)
+
+
+@kernel
+def discard_weak(frame: FrameState, min_score: float) -> None:
+    """Discard the unmatched candidates whose normalised score is below `min_score`."""
+    for row, candidate in enumerate(frame.candidates):
+        if frame.tracklet_of[row] == UNMATCHED and candidate.normalized_score < min_score:
+            frame.tracklet_of[row] = DISCARDED
