@@ -23,7 +23,8 @@ from transmot_ros.node.client import Client
 from transmot_ros.node.main import keep_freed_memory
 from transmot_ros.node.settings import NodeSettings
 from transmot_ros.node.testing import START, header_at, use_loopback
-from transmot_ros.stream.detections import Detections, read_ids, write_detections
+from transmot_ros.stream.codecs.detection2d_array import read_ids, write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.images import ENCODINGS
 from transmot_ros.stream.pipeline import Pipeline
@@ -149,7 +150,9 @@ def odd_detections(rng, header, frame):
     names = ["person"] * 20 + ["", "車", "7", f"class {frame}"] + ["x" * 300] * (rng.random() < 0.01)
     poses = spoiled(rng, rng.random((count, 43))) if rng.random() < 0.2 else None
     scores, angles = (spoiled(rng, rng.uniform(0.5, 1, count)) for _ in range(2))
-    return write_detections(Detections(header, spoiled(rng, boxes), scores, rng.choice(names, count), angles, poses))
+    return write_detections(
+        DetectionMessage(header, spoiled(rng, boxes), scores, rng.choice(names, count), angles, poses)
+    )
 
 
 def odd_image(rng, usual):

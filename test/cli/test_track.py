@@ -12,7 +12,7 @@ import transmot_ros
 from transmot_ros.formats.bag import DETECTIONS, IMAGE, Bag, write_bag
 from transmot_ros.formats.rows import read_tracks
 from transmot_ros.formats.video import write_video
-from transmot_ros.stream.detections import read_ids
+from transmot_ros.stream.codecs.detection2d_array import read_ids
 from transmot_ros.vision.drawing import BACKGROUND, colour_of
 
 

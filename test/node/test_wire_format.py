@@ -14,8 +14,10 @@ from transmot_ros.msg import TrackArray, TrackState
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from transmot_ros import Stage, Tracks
-from transmot_ros.node import bridge, states
-from transmot_ros.stream.detections import Detections, read_detections, read_ids, write_detections
+from transmot_ros.node import bridge
+from transmot_ros.stream.codecs import track_array
+from transmot_ros.stream.codecs.detection2d_array import read_detections, read_ids, write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.images import ENCODINGS, samples
 from transmot_ros.tracking.locator import Locations
@@ -72,7 +74,7 @@ def test_tracks_are_written_as_rclpy_writes_them(frame_id, rows):
     ]
     classes, ids = np.array([name for name, _ in rows], str), np.array([number for _, number in rows])
     assert same_but_for_padding(
-        write_detections(Detections(header, boxes, scores, classes, angles, poses), ids), expected
+        write_detections(DetectionMessage(header, boxes, scores, classes, angles, poses), ids), expected
     )
 
 
@@ -110,13 +112,13 @@ def test_states_are_written_as_rclpy_writes_them(frame_id, count):
     header = Header(1, 2, frame_id)
     expected = header.put_on(TrackArray(tracks=[state] * count, position_frame="odom"))
     assert same_but_for_padding(
-        states.write_states(header, states.state_rows(tracks, located, False), "odom"), expected
+        track_array.write_states(header, track_array.state_rows(tracks, located, False), "odom"), expected
     )
 
 
 def test_the_messages_constants_are_the_codes():
     assert all(getattr(TrackState, f"STAGE_{stage.name}") == stage for stage in Stage)
-    assert all(getattr(TrackState, f"STATE_{n}") == getattr(states, n) for n in ("TRACKED", "MISSED", "OCCLUDED"))
+    assert all(getattr(TrackState, f"STATE_{n}") == getattr(track_array, n) for n in ("TRACKED", "MISSED", "OCCLUDED"))
 
 
 @pytest.mark.parametrize("padding", [0, 1])

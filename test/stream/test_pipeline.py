@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from transmot_ros.stream import pairing
+from transmot_ros.stream.codecs.detection2d_array import read_detections, write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.coordinates import onto_image
-from transmot_ros.stream.detections import Detections, read_detections, write_detections
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.pipeline import BARREN_FRAMES, Pipeline
 from transmot_ros.stream.poses import NO_POSE, Transform
@@ -23,7 +24,7 @@ def stamp(frame):
 
 def message(frame, boxes=PEOPLE, scores=0.9, classes="person", frame_id="camera", **extras):
     scores, classes = (np.broadcast_to(values, len(boxes)) for values in (scores, classes))
-    return write_detections(Detections(Header.at(stamp(frame), frame_id), boxes, scores, classes, **extras))
+    return write_detections(DetectionMessage(Header.at(stamp(frame), frame_id), boxes, scores, classes, **extras))
 
 
 class Stream(Pipeline):
@@ -43,7 +44,7 @@ class Stream(Pipeline):
 def test_empty_arrays_age_the_tracks_and_are_answered():
     stream = Stream(max_occlusion=1.0)
     first = stream.play(range(5))
-    empty = read_detections(stream.play(range(5, 60), np.zeros((0, 4))).serialized())
+    empty = read_detections(stream.play(range(5, 60), np.zeros((0, 4))).serialized(stream.codec))
     assert (empty.header.stamp, len(empty.boxes)) == (stamp(59), 0)
     assert stream.play(range(60, 65)).tracks.ids.min() > first.tracks.ids.max()
     assert not stream.warnings
@@ -107,7 +108,7 @@ def test_angles_and_poses_come_out_on_their_tracks_and_outlast_a_miss():
     stream = Stream(report_threshold=0.0)
     stream.play(range(10), angles=np.array([0.1, 0.2]), poses=poses)
     frame = stream.play([10], PEOPLE[1:], angles=np.array([0.3]), poses=poses[1:])
-    out = read_detections(frame.serialized())
+    out = read_detections(frame.serialized(stream.codec))
     order = np.argsort(out.boxes[:, 0])
     assert frame.tracks.detection_index[order].tolist() == [-1, 0]
     assert out.angles[order].tolist() == [0.1, 0.3]

@@ -23,7 +23,7 @@ def replay(
     from transmot_ros.formats.bag import Bag
     from transmot_ros.formats.rows import write_tracks
     from transmot_ros.formats.sequence import TrackTable
-    from transmot_ros.stream.detections import read_detections, read_ids
+    from transmot_ros.stream.codecs.detection2d_array import read_detections, read_ids
     from transmot_ros.stream.recording import Recorded
 
     try:

@@ -9,7 +9,8 @@ import numpy as np
 from transmot_ros.formats import bag
 from transmot_ros.formats.frames import read_frames
 from transmot_ros.formats.sequence import Sequence
-from transmot_ros.stream.detections import Detections, write_detections
+from transmot_ros.stream.codecs.detection2d_array import write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header
 
 ImageFormat = Literal["raw", "jpeg", "png"]
@@ -39,7 +40,7 @@ def frame_messages(sequence: Sequence, images: ImageFormat) -> Iterator[list[tup
     for seconds, rows, image in zip(sequence.stamps.tolist(), sequence.rows_by_frame(table), frames, strict=True):
         header = header_at(seconds)
         classes = np.where(table.classes[rows] == -1, "", table.classes[rows].astype(str))
-        detections = write_detections(Detections(header, table.boxes[rows], table.scores[rows], classes))
+        detections = write_detections(DetectionMessage(header, table.boxes[rows], table.scores[rows], classes))
         messages = [] if image is None else [_image_message(header, image, images)]
         # A nanosecond later, so that every player sends the image first.
         yield [*messages, (DETECTION_TOPIC, header.stamp + 1, detections)]

@@ -74,7 +74,7 @@ class Job:
                 painter, blank = Painter(), _blank(recording)
             for recorded, frame in recording.track():
                 if self.bag:
-                    add_message(TRACK_TOPIC, recorded, frame.serialized())
+                    add_message(TRACK_TOPIC, recorded, frame.serialized(pipeline.codec))
                 if self.video:
                     image, scale = blank if frame.image is None else (frame.image, 1.0)
                     occluded = pipeline.tracker.occluded()

@@ -14,8 +14,8 @@ from transmot_ros.formats.convert import header_at
 from transmot_ros.formats.hints import Hints
 from transmot_ros.formats.results import track_frames
 from transmot_ros.formats.sequence import DetectionTable
+from transmot_ros.stream.codecs.detection2d_array import read_detections
 from transmot_ros.stream.coordinates import Size, onto_image
-from transmot_ros.stream.detections import read_detections
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.images import read_bgr
 from transmot_ros.stream.pipeline import Pipeline

@@ -10,8 +10,8 @@ from visualization_msgs.msg import MarkerArray
 from transmot_ros.msg import TrackArray
 from transmot_ros.node.bridge import image_message
 from transmot_ros.node.markers import markers
-from transmot_ros.node.states import state_rows, write_states
 from transmot_ros.node.topics import FRAME_DEPTH, Output
+from transmot_ros.stream.codecs.track_array import state_rows, write_states
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.vision.drawing import Painter, blank_canvas

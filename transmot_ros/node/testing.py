@@ -18,7 +18,8 @@ from rclpy.parameter import Parameter
 
 from transmot_ros.node.client import Client
 from transmot_ros.node.settings import NODE_NAME
-from transmot_ros.stream.detections import Detections, write_detections
+from transmot_ros.stream.codecs.detection2d_array import write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header
 
 START = 1_700_000_000 * SECOND
@@ -42,7 +43,7 @@ def header_at(seconds: float) -> Header:
 def detections_message(header: Header, boxes: Any) -> bytes:
     """Confident detections of people, serialized."""
     boxes = np.reshape(boxes, (-1, 4))
-    return write_detections(Detections(header, boxes, np.full(len(boxes), 0.9), np.full(len(boxes), "person")))
+    return write_detections(DetectionMessage(header, boxes, np.full(len(boxes), 0.9), np.full(len(boxes), "person")))
 
 
 class Rig(Client):

@@ -103,7 +103,7 @@ class TrackerNode(LifecycleNode):
         self._collect_images(waiting)
         started = time.monotonic()
         frame = self._pipeline.track(waiting.data, waiting.arrival)
-        self._outputs.tracks.publish(frame.serialized())
+        self._outputs.tracks.publish(frame.serialized(self._pipeline.codec))
         self._diagnostics.record(frame.tracks, time.monotonic() - waiting.received)
         self._outputs.publish_details(frame)
         self._backlog.finish(time.monotonic() - started, self._take_detections())
@@ -137,7 +137,9 @@ class TrackerNode(LifecycleNode):
         self._patience.note_image(header.stamp, time.monotonic())
         self._pipeline.add_image(message)
         if self._outputs.predicted.wanted:
-            self._outputs.predicted.publish(self._pipeline.predict(header, self._now()).serialized())
+            self._outputs.predicted.publish(
+                self._pipeline.predict(header, self._now()).serialized(self._pipeline.codec)
+            )
 
     def _on_depth(self, message: Image) -> None:
         self._patience.note_image(Header.of(message).stamp, time.monotonic())

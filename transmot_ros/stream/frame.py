@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from transmot_ros.stream.detections import Detections, write_detections
+from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.poses import NO_POSE, Transform, located_poses
 from transmot_ros.tracking.locator import Locations
@@ -32,7 +32,7 @@ class Frame:
     header: Header
     seconds: float  # on the tracker's clock
     tracks: Tracks  # `detection_index` counts in the message, whatever the class filters left out
-    angles: np.ndarray | None = None  # as in `Detections`, a row for each track
+    angles: np.ndarray | None = None  # as in `DetectionMessage`, a row for each track
     poses: np.ndarray | None = None
     image: np.ndarray | None = None  # (H, W, 3) BGR
     locations: Locations | None = None  # filtered, in `pose_frame`
@@ -44,15 +44,15 @@ class Frame:
         """A frame without tracks."""
         return cls(header, 0.0, _NO_TRACKS)
 
-    def serialized(self) -> bytes:
-        """The tracks as a Detection2DArray."""
+    def serialized(self, codec: Codec) -> bytes:
+        """The tracks as a message of the codec's type."""
         tracks = self.tracks
         poses = self.poses if self.locations is None else located_poses(self.locations, self.poses, self.camera)
-        detections = Detections(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, poses)
-        return write_detections(detections, tracks.ids, self.pose_frame)
+        detections = DetectionMessage(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, poses)
+        return codec.write(detections, tracks.ids, self.pose_frame)
 
     def followed_by(
-        self, header: Header, seconds: float, tracks: Tracks, detections: Detections, image: np.ndarray | None
+        self, header: Header, seconds: float, tracks: Tracks, detections: DetectionMessage, image: np.ndarray | None
     ) -> "Frame":
         """The next frame. A track that the detector missed keeps the angle and pose that it has in this one."""
         angles = self._inherited(tracks, detections.angles, self.angles, np.zeros(()))

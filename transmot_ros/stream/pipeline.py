@@ -10,8 +10,9 @@ import numpy as np
 
 from transmot_ros import Tracker
 from transmot_ros.declaration import Setting
+from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
+from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.coordinates import Fit, Size, onto_image
-from transmot_ros.stream.detections import Detections, read_detections
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.images import Samples, read_bgr, samples
@@ -36,10 +37,12 @@ class Pipeline:
         settings: Mapping[str, Any] | None = None,
         warn: Callable[[str], object] = logger.warning,
         read_samples: Samples = samples,
+        codec: Codec = DETECTION_2D_ARRAY,
     ) -> None:
         own, trackers = split(settings or {}, StreamSettings)
         self.settings = StreamSettings().changed(own)
         self.tracker = Tracker(**trackers)
+        self.codec = codec
         self.warn = Notices(warn)
         self.counts: Counter[str] = Counter()
         self.image_size: Size | None = None
@@ -85,11 +88,11 @@ class Pipeline:
         return any(images.expects(stamp, self._image_tolerance) for images in (self._images, self.space.depths))
 
     def track(self, data: bytes, arrival: int) -> Frame:
-        """The answer to a serialized Detection2DArray. `arrival`, in nanoseconds, stands in for a missing stamp."""
+        """The answer to a serialized message. `arrival`, in nanoseconds, stands in for a missing stamp."""
         self.counts["frames"] += 1
         header = Header.read(data)
         try:
-            detections = read_detections(data, self.tracker.settings.max_detections)
+            detections = self.codec.read(data, self.tracker.settings.max_detections)
         except ValueError as error:
             self.counts["refused frames"] += 1
             self.warn(f"Refused a frame: {error} (max_detections is {self.tracker.settings.max_detections}).")
@@ -117,7 +120,7 @@ class Pipeline:
 
     def _warm_up(self) -> None:
         """Load the codec's kernels now, so that no real frame waits for them."""
-        read_detections(self._latest.serialized())
+        self.codec.read(self._latest.serialized(self.codec), 0)
 
     @property
     def _image_tolerance(self) -> int:
@@ -127,7 +130,7 @@ class Pipeline:
     def _calibrated_size(self) -> Size | None:
         return self.space.calibration.size if self.space.calibration else None
 
-    def _update(self, detections: Detections, stamped: bool) -> Frame:
+    def _update(self, detections: DetectionMessage, stamped: bool) -> Frame:
         header, seconds = detections.header, self._timeline.seconds
         message = self._paired_image(header.stamp) if stamped else None
         image = None if message is None else self._decoded(message)
@@ -184,7 +187,7 @@ class Pipeline:
             self.warn(f"Boxes do not fit the image: {mismatch}. They are tracked without it. Set box_coordinates.")
         return not mismatch
 
-    def _explain_silence(self, detections: Detections, wanted: int, tracks: int) -> None:
+    def _explain_silence(self, detections: DetectionMessage, wanted: int, tracks: int) -> None:
         if tracks or not len(detections.boxes):
             self._barren_frames *= not tracks
             return

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transmot_ros.stream.cdr import POSE_SIZE
 from transmot_ros.tracking.locator import Locations
 
+POSE_SIZE = 3 + 4 + 36
 POSITION, ORIENTATION, COVARIANCE = slice(0, 3), slice(3, 7), slice(7, POSE_SIZE)
 NO_POSE = np.zeros(POSE_SIZE)
 NO_POSE[ORIENTATION] = 0, 0, 0, 1  # a message's default

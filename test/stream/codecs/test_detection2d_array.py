@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from transmot_ros.stream.detections import Detections, read_detections, read_ids, write_detections
+from transmot_ros.stream.codecs.detection2d_array import read_detections, read_ids, write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.poses import NO_POSE
 
 BOXES = np.array([[1.0, 2.0, 11.0, 32.0], [-5.0, 0.5, 0.0, 7.25]])
-MESSAGE = Detections(Header(12, 34, "cam"), BOXES, np.array([0.25, 0.5]), np.array(["véhicule", ""]))
+MESSAGE = DetectionMessage(Header(12, 34, "cam"), BOXES, np.array([0.25, 0.5]), np.array(["véhicule", ""]))
 
 
 def test_a_message_survives_writing_and_reading():
@@ -28,7 +29,7 @@ def test_scores_angles_and_poses_that_are_not_finite_are_left_unset():
     poses = np.tile(NO_POSE, (2, 1))
     poses[:, 2] = np.nan, np.inf
     bad = np.array([np.nan, np.inf])
-    read = read_detections(write_detections(Detections(MESSAGE.header, BOXES, bad, MESSAGE.classes, bad, poses)))
+    read = read_detections(write_detections(DetectionMessage(MESSAGE.header, BOXES, bad, MESSAGE.classes, bad, poses)))
     assert read.scores.tolist() == [0, 0]
     assert read.angles is None and read.poses is None
 
@@ -37,13 +38,15 @@ def test_limits_are_named():
     with pytest.raises(ValueError, match="max_detections"):
         read_detections(write_detections(MESSAGE), limit=1)
     with pytest.raises(ValueError, match="255 bytes"):
-        read_detections(write_detections(Detections(MESSAGE.header, BOXES, np.ones(2), np.array(["x" * 256, ""]))))
+        read_detections(
+            write_detections(DetectionMessage(MESSAGE.header, BOXES, np.ones(2), np.array(["x" * 256, ""])))
+        )
 
 
 def test_arrays_of_different_lengths_are_refused():
     for scores, classes in ((np.ones(1), MESSAGE.classes), (np.ones(2), MESSAGE.classes[:1])):
         with pytest.raises(ValueError):
-            write_detections(Detections(MESSAGE.header, BOXES, scores, classes))
+            write_detections(DetectionMessage(MESSAGE.header, BOXES, scores, classes))
 
 
 def test_every_truncation_is_refused():
