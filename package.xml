@@ -17,7 +17,6 @@
   <depend>std_msgs</depend>
 
   <!-- numba, onnxruntime and the like come from pip: see docs/install.md. -->
-  <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -18,8 +18,8 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from benchmarks.node_load import RATE, TimedRig, crowd, crowd_message, milliseconds
-from transmot_ros.node.bridge import image_message
 from transmot_ros.node.client import Client
+from transmot_ros.node.images import image_message
 from transmot_ros.node.main import keep_freed_memory
 from transmot_ros.node.settings import NodeSettings
 from transmot_ros.node.testing import START, header_at, use_loopback

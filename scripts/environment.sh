@@ -22,11 +22,11 @@ once() {
 }
 
 install_system_packages() {
-  local missing=() python=/usr/bin/python3 bridge=python3-cv-bridge
-  [[ -z $distro ]] || bridge=ros-$distro-cv-bridge
+  local missing=() python=/usr/bin/python3
   $python -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
   [[ -n $(compgen -G '/usr/include/python3*/Python.h') ]] || missing+=(python3-dev)
-  $python -c 'import cv_bridge, cv2' 2>/dev/null || missing+=("$bridge")
+  $python -c 'import cv2' 2>/dev/null || missing+=(python3-opencv)
+  $python -c 'import em' 2>/dev/null || missing+=(python3-empy)  # ROS's message generators use it
   command -v cmake >/dev/null || missing+=(cmake)
   command -v g++ >/dev/null || missing+=(g++)
   command -v ninja >/dev/null || missing+=(ninja-build)
@@ -38,7 +38,7 @@ install_system_packages() {
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# The compiled cv_bridge works only with the major version of NumPy that it was built for.
+# The system's OpenCV works only with the major version of NumPy that it was built for.
 # The conflicts that pip would warn of are TrackEval's, below.
 pip_install() {
   local major

@@ -13,7 +13,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
-from transmot_ros.node.bridge import image_message
+from transmot_ros.node.images import image_message
 from transmot_ros.node.testing import Rig, detections_message, header_at, use_loopback
 from transmot_ros.stream.header import Header
 

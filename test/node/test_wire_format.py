@@ -14,12 +14,12 @@ from transmot_ros.msg import TrackArray, TrackState
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from transmot_ros import Stage, Tracks
-from transmot_ros.node import bridge
+from transmot_ros.node.images import image_message
 from transmot_ros.stream.codecs import track_array
 from transmot_ros.stream.codecs.detection2d_array import read_detections, read_ids, write_detections
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import Header
-from transmot_ros.stream.images import ENCODINGS, samples
+from transmot_ros.stream.images import read_bgr
 from transmot_ros.tracking.locator import Locations
 
 quick = settings(derandomize=True, deadline=None, max_examples=50, database=None)
@@ -121,10 +121,7 @@ def test_the_messages_constants_are_the_codes():
     assert all(getattr(TrackState, f"STATE_{n}") == getattr(track_array, n) for n in ("TRACKED", "MISSED", "OCCLUDED"))
 
 
-@pytest.mark.parametrize("padding", [0, 1])
-def test_cv_bridge_changes_no_sample_of_any_encoding(padding):
-    for name, encoding in ENCODINGS.items():
-        step = 4 * encoding.channels * np.dtype(encoding.sample).itemsize + padding
-        data = np.random.default_rng(0).integers(64, size=3 * step).tolist()
-        message = Image(height=2, width=4, encoding=name, step=step, data=data)
-        np.testing.assert_array_equal(bridge.bridged_samples(message), samples(message), name)
+def test_a_picture_survives_rclpys_serialization():
+    picture = np.random.default_rng(0).integers(256, size=(3, 5, 3), dtype=np.uint8)
+    received = deserialize_message(serialize_message(image_message(picture)), Image)
+    np.testing.assert_array_equal(read_bgr(received), picture)

@@ -12,7 +12,7 @@ _EXTRA_OF = {"trackeval": "eval", "torch": "train", "onnx": "train", "onnxscript
 def explain(error: Exception) -> str:
     """The error as one line."""
     if isinstance(error, ModuleNotFoundError) and (package := str(error.name).partition(".")[0]) in _EXTRA_OF:
-        # No pip command here: beside ROS, the plain one would replace the NumPy that cv_bridge was built for.
+        # No pip command is suggested, because a plain one would replace the NumPy that ROS's OpenCV was built for.
         return f"this needs {package}, from the '{_EXTRA_OF[package]}' extra; docs/install.md says how to add it"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"

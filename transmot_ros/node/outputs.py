@@ -8,7 +8,7 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from transmot_ros.msg import TrackArray
-from transmot_ros.node.bridge import image_message
+from transmot_ros.node.images import image_message
 from transmot_ros.node.markers import markers
 from transmot_ros.node.topics import FRAME_DEPTH, Output
 from transmot_ros.stream.codecs.track_array import state_rows, write_states

@@ -10,7 +10,6 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.node import parameters
-from transmot_ros.node.bridge import bridged_samples
 from transmot_ros.node.diagnostics import Diagnostics
 from transmot_ros.node.outputs import Outputs
 from transmot_ros.node.settings import NODE_NAME, NodeSettings
@@ -33,7 +32,7 @@ class TrackerNode(LifecycleNode):
         declarations = NodeSettings.declarations() | Pipeline.declarations()
         own, pipelines = split(parameters.declare(self, declarations), NodeSettings)
         self._settings = NodeSettings().changed(own)
-        self._pipeline = pipeline = Pipeline(pipelines, self._warn, bridged_samples)
+        self._pipeline = pipeline = Pipeline(pipelines, self._warn)
         pipeline.space.retarget(self._target(self._settings.target_frame))
         self._backlog, self._patience, self._active = Backlog(), Patience(), False
 

@@ -1,6 +1,8 @@
-"""sensor_msgs/Image and CompressedImage, from rclpy or from rosbags, as arrays."""
+"""sensor_msgs/Image and CompressedImage, from rclpy or from rosbags, as arrays.
 
-from collections.abc import Callable
+cv_bridge is not used, because it misreads some padded rows and does not know every encoding here.
+"""
+
 from typing import Any, NamedTuple
 
 import cv2
@@ -46,10 +48,8 @@ ENCODINGS = {
 }
 _DEPTH_ENCODINGS = ("16UC1", "mono16", "32FC1")
 
-Samples = Callable[[Any], np.ndarray]
 
-
-def samples(message: Any) -> np.ndarray:
+def _samples(message: Any) -> np.ndarray:
     """An Image's samples as (rows, width, channels), without a copy where byte order and alignment allow."""
     encoding = ENCODINGS.get(message.encoding)
     if encoding is None:
@@ -64,19 +64,19 @@ def samples(message: Any) -> np.ndarray:
     return np.require(np.ndarray(shape, sample, message.data, strides=strides), encoding.sample, "A")
 
 
-def read_bgr(message: Any, read_samples: Samples = samples) -> np.ndarray:
+def read_bgr(message: Any) -> np.ndarray:
     """An Image or CompressedImage as (H, W, 3) uint8 BGR, or a ValueError that says why not."""
     try:
-        return _decompressed(message) if hasattr(message, "format") else _converted(message, read_samples(message))
+        return _decompressed(message) if hasattr(message, "format") else _converted(message, _samples(message))
     except cv2.error as error:
         raise ValueError(f"OpenCV cannot convert it ({error.err})") from error
 
 
-def read_depth(message: Any, read_samples: Samples = samples) -> np.ndarray:
+def read_depth(message: Any) -> np.ndarray:
     """A depth Image as (H, W): uint16 millimetres or float32 metres."""
     if message.encoding not in _DEPTH_ENCODINGS:
         raise ValueError(f"the encoding {message.encoding[:40]!r} is neither 16UC1 nor 32FC1")
-    return read_samples(message)[..., 0]
+    return _samples(message)[..., 0]
 
 
 def _decompressed(message: Any) -> np.ndarray:

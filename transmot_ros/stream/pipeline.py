@@ -15,7 +15,7 @@ from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.coordinates import Fit, Size, onto_image
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import SECOND, Header
-from transmot_ros.stream.images import Samples, read_bgr, samples
+from transmot_ros.stream.images import read_bgr
 from transmot_ros.stream.notices import Notices
 from transmot_ros.stream.pairing import ImageBuffer
 from transmot_ros.stream.settings import StreamSettings, split
@@ -36,7 +36,6 @@ class Pipeline:
         self,
         settings: Mapping[str, Any] | None = None,
         warn: Callable[[str], object] = logger.warning,
-        read_samples: Samples = samples,
         codec: Codec = DETECTION_2D_ARRAY,
     ) -> None:
         own, trackers = split(settings or {}, StreamSettings)
@@ -46,8 +45,7 @@ class Pipeline:
         self.warn = Notices(warn)
         self.counts: Counter[str] = Counter()
         self.image_size: Size | None = None
-        self.space = Space(self.warn, read_samples)
-        self._read_samples = read_samples
+        self.space = Space(self.warn)
         self._timeline = Timeline()
         self._images = ImageBuffer()
         self._images_when_paired = 0
@@ -172,7 +170,7 @@ class Pipeline:
 
     def _decoded(self, message: Any) -> np.ndarray | None:
         try:
-            image = read_bgr(message, self._read_samples)
+            image = read_bgr(message)
         except ValueError as error:
             self.warn(f"Cannot read an image: {error}. Such frames are tracked from boxes.")
             return None

@@ -9,7 +9,7 @@ import numpy as np
 from transmot_ros.stream.coordinates import Size
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import Header
-from transmot_ros.stream.images import Samples, read_depth
+from transmot_ros.stream.images import read_depth
 from transmot_ros.stream.pairing import ImageBuffer
 from transmot_ros.stream.poses import Transform, split_poses
 from transmot_ros.tracking.locator import Locator
@@ -34,12 +34,12 @@ class Calibration(NamedTuple):
 class Space:
     """Holds depth images and the calibration, and filters each track's position in `target` or the camera's frame."""
 
-    def __init__(self, warn: Callable[[str], object], read_samples: Samples) -> None:
+    def __init__(self, warn: Callable[[str], object]) -> None:
         self.depths = ImageBuffer()
         self.calibration: Calibration | None = None
         self.target: Target | None = None
         self.locator = Locator()
-        self._warn, self._read_samples = warn, read_samples
+        self._warn = warn
         self._in_use = False
 
     def calibrate(self, camera_info: Any) -> None:
@@ -97,4 +97,4 @@ class Space:
             return None
         if self.depths.misses == 10:
             self._warn("No depth image is within depth_tolerance of the detections' stamp. Positions are not measured.")
-        return None if message is None else read_depth(message, self._read_samples)
+        return None if message is None else read_depth(message)
