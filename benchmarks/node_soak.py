@@ -20,9 +20,10 @@ from visualization_msgs.msg import MarkerArray
 from benchmarks.node_load import RATE, TimedRig, crowd, crowd_message, milliseconds
 from transmot_ros.node.client import Client
 from transmot_ros.node.images import image_message
+from transmot_ros.node.loopback import use_loopback
 from transmot_ros.node.main import keep_freed_memory
 from transmot_ros.node.settings import NodeSettings
-from transmot_ros.node.testing import START, header_at, use_loopback
+from transmot_ros.node.testing import START, header_at
 from transmot_ros.stream.codecs.detection2d_array import read_ids, write_detections
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header

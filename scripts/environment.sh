@@ -76,13 +76,6 @@ build_package() {
     { cat colcon.log; exit 1; }
 }
 
-# Stay off the network, and apart from any other ROS system on this machine.
-use_loopback() {
-  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST ROS_DOMAIN_ID=$((30 + $$ % 70))
-  [[ $distro != humble ]] || export ROS_LOCALHOST_ONLY=1
-  unset ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
-}
-
 if [[ ${TRANSMOT_ENTERED:-} != "$root" ]]; then
   once "$venv/.done/run" "$(cat "$root"/scripts/requirements/{run,build,ros-wheels}.txt)" make_environment
   export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH

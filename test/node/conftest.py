@@ -14,7 +14,8 @@ from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.node.images import image_message
-from transmot_ros.node.testing import Rig, detections_message, header_at, use_loopback
+from transmot_ros.node.loopback import use_loopback
+from transmot_ros.node.testing import Rig, detections_message, header_at
 from transmot_ros.stream.header import Header
 
 PICTURE = np.random.default_rng(0).integers(256, size=(180, 320, 3), dtype=np.uint8)

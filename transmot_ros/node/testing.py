@@ -17,6 +17,7 @@ from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
 from transmot_ros.node.client import Client
+from transmot_ros.node.loopback import use_loopback
 from transmot_ros.node.settings import NODE_NAME
 from transmot_ros.stream.codecs.detection2d_array import write_detections
 from transmot_ros.stream.codecs.message import DetectionMessage
@@ -24,15 +25,6 @@ from transmot_ros.stream.header import SECOND, Header
 
 START = 1_700_000_000 * SECOND
 FIRST_START = 600.0  # seconds: it compiles the kernels
-
-
-def use_loopback() -> None:
-    """Keep this process and its children off the network, in a domain of their own."""
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(30 + os.getpid() % 70))
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-        os.environ.pop(name, None)
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
 def header_at(seconds: float) -> Header:
