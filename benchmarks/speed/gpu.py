@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from benchmarks.speed import report
+from benchmarks.speed.trial import timed_update
 from benchmarks.speed.workloads import Frame, Workload
 from transmot_ros import Tracker
 from transmot_ros.runtime.cuda_engine import Capture, CudaEngine
@@ -52,13 +53,12 @@ def _run(
 ) -> Iterator[tuple[float, float]]:
     """Each frame's milliseconds: in all, and in the GPU's networks."""
     begun = time.perf_counter()
-    for index, (rows, image) in enumerate(frames):
+    for index, frame in enumerate(frames):
         time.sleep(max(begun + index * period - time.perf_counter(), 0))
         calls.clear()
-        start = time.perf_counter()
-        tracker.update(rows[:, :4], rows[:, 4], rows[:, 5].astype(int), stamp=index / rate, image=image)
-        yield 1000 * (time.perf_counter() - start), 1000 * sum(calls)
-        if start - begun > BUDGET:
+        _, seconds = timed_update(tracker, frame, index / rate)
+        yield 1000 * seconds, 1000 * sum(calls)
+        if time.perf_counter() - begun > BUDGET:
             return
 
 

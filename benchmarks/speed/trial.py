@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from benchmarks.speed.processes import peak_megabytes
 from benchmarks.speed.workloads import Frame, Workload
-from transmot_ros.tracking.tracks import Stage
+from transmot_ros.tracking.tracks import Stage, Tracks
+
+if TYPE_CHECKING:  # A peer's environment need not have the tracker's dependencies.
+    from transmot_ros import Tracker
 
 OURS = "transmot"
 MATCHING = [Stage.MOTION, Stage.TRANSMOT, Stage.OCCLUSION]
@@ -40,6 +43,14 @@ class Timing:
     megabytes: float | None = None  # the process's peak
 
 
+def timed_update(tracker: "Tracker", frame: Frame, stamp: float) -> tuple[Tracks, float]:
+    """One frame's tracks, and the seconds that `Tracker.update` took."""
+    rows, image = frame
+    start = time.perf_counter()
+    tracks = tracker.update(rows[:, :4], rows[:, 4], rows[:, 5].astype(int), stamp=stamp, image=image)
+    return tracks, time.perf_counter() - start
+
+
 def time_ours(workload: Workload, settings: dict[str, Any]) -> Timing:
     from transmot_ros import Tracker
 
@@ -47,11 +58,10 @@ def time_ours(workload: Workload, settings: dict[str, Any]) -> Timing:
     seconds, counts, stages = [], [], np.zeros(len(Stage))
     for rate, frames in workload.runs():
         tracker.reset()
-        for index, (rows, image) in enumerate(frames):
-            start = time.perf_counter()
-            tracks = tracker.update(rows[:, :4], rows[:, 4], rows[:, 5].astype(int), stamp=index / rate, image=image)
-            seconds.append(time.perf_counter() - start)
-            counts.append(len(rows))
+        for index, frame in enumerate(frames):
+            tracks, taken = timed_update(tracker, frame, index / rate)
+            seconds.append(taken)
+            counts.append(len(frame.detections))
             stages += np.bincount(tracks.stages, minlength=len(Stage))
             if workload.objects and sum(seconds) > OUR_BUDGET:
                 break
