@@ -3,9 +3,13 @@ import signal
 from pathlib import Path
 
 import pytest
+import rclpy
 from rcl_interfaces.srv import DescribeParameters, GetParameters
+from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.signals import SignalHandlerOptions
 from transmot_ros.msg import TrackArray, TrackState
 
+from transmot_ros.node.parameters import ConfigurableNode
 from transmot_ros.node.settings import NodeSettings
 from transmot_ros.stream.pipeline import Pipeline
 
@@ -35,6 +39,29 @@ def test_every_setting_is_a_described_parameter_and_a_bad_request_changes_nothin
     assert robot.walk() == [1, 2]
     assert robot.set(classes=["car", "bus"]).successful
     assert robot.walk(5.0) == []
+
+
+def test_parameters_show_the_values_in_force(start):
+    given = {"tau_M": 1, "classes": ["person", "car"], "ignore_classes": [], "another_nodes_list": []}
+    robot = start(**given).connect()
+    names = ["tau_M", "classes", "ignore_classes", "horizon"]
+    shown = robot.call(GetParameters, "transmot_tracker/get_parameters", names=names).values
+    assert list(map(parameter_value_to_python, shown)) == [1.0, "person,car", "", Pipeline().tracker.settings.horizon]
+    assert robot.walk() == [1, 2]
+
+
+def test_only_what_the_user_gave_is_taken_even_if_it_equals_the_default():
+    declarations, context = Pipeline.declarations(), rclpy.Context()
+    given = {"tau_M": declarations["tau_M"].default, "K_r": 7}
+    overrides = [Parameter(name, value=value) for name, value in {**given, "use_sim_time": True}.items()]
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = ConfigurableNode("configurable", context=context, parameter_overrides=overrides)
+        assert node.take_given(declarations) == given
+        assert node.get_clock().ros_time_is_active
+        node.destroy_node()
+    finally:
+        context.try_shutdown()
 
 
 def test_the_start_up_lines_name_the_device_the_licence_and_a_misspelt_parameter(start):

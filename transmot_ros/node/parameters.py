@@ -5,25 +5,49 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
-from rclpy.exceptions import ParameterException
+from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from transmot_ros.declaration import Setting
+from transmot_ros.declaration import Declared, Setting
+
+# difflib's ratio. Chosen by judgement, above its default of 0.6, since a shared file also has other nodes' names.
+MISSPELLING_SIMILARITY = 0.75
 
 
-def declare(node: Node, declarations: Mapping[str, Setting]) -> dict[str, Any]:
-    """Declare a parameter for each setting, and return their values at start-up."""
-    for name in node._parameter_overrides.keys() - declarations.keys():  # rclpy drops these without a word
-        for guess in difflib.get_close_matches(name, declarations, n=1, cutoff=0.75):
-            node.get_logger().warning(f"There is no parameter {name}; did you mean {guess}?")
-    try:
-        return {
-            name: _plain(node.declare_parameter(name, declared.default, _descriptor(declared)), declared)
-            for name, declared in declarations.items()
-        }
-    except ParameterException as error:
-        raise ValueError(" ".join(map(str, error.args))) from error
+class ConfigurableNode(LifecycleNode):
+    """A node that can tell the values that the user gave from the defaults.
+
+    rclpy lists what the user gave only by declaring all of it, so `take_given` undoes that for the node's own names.
+    """
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+
+    def declare_parameters(self, namespace: str, parameters: list[tuple], ignore_override: bool = False) -> Any:
+        """Skip overrides without a value. ROS reads `name: []` as one, and Jazzy's rclpy would refuse to start."""
+        if ignore_override:
+            parameters = [declared for declared in parameters if declared[1] is not None]
+        return super().declare_parameters(namespace, parameters, ignore_override)
+
+    def take_given(self, declarations: Mapping[str, Setting]) -> dict[str, Any]:
+        """The settings that the user gave, not yet checked. Call it before making any publisher or subscription."""
+        given = {}
+        for name, parameter in self.get_parameters_by_prefix("").items():
+            if name in declarations:
+                given[name] = _plain(parameter, declarations[name])
+            elif guesses := difflib.get_close_matches(name, declarations, n=1, cutoff=MISSPELLING_SIMILARITY):
+                self.get_logger().warning(f"There is no parameter {name}; did you mean {guesses[0]}?")
+            elif not name.startswith("qos_overrides."):  # Those are declared again with their topics.
+                continue  # It is rclpy's own, such as use_sim_time, or is meant for another node.
+            self.undeclare_parameter(name)
+        return given
+
+    def declare_settings(self, *groups: Declared) -> None:
+        """Declare a parameter for each setting, with the value that is in force."""
+        for group in groups:
+            for name, declared in group.declarations().items():
+                self.declare_parameter(name, getattr(group, name), _descriptor(declared), ignore_override=True)
 
 
 def on_change(node: Node, declarations: Mapping[str, Setting], apply: Callable[[dict[str, Any]], None]) -> None:

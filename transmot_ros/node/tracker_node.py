@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
@@ -24,15 +24,16 @@ from transmot_ros.stream.space import Target
 POLL = 0.0005  # seconds between looks for a late image
 
 
-class TrackerNode(LifecycleNode):
+class TrackerNode(parameters.ConfigurableNode):
     """Subscribes only while it is active. Bad settings or weights raise an error here, before it has any state."""
 
     def __init__(self) -> None:
         super().__init__(NODE_NAME)
         declarations = NodeSettings.declarations() | Pipeline.declarations()
-        own, pipelines = split(parameters.declare(self, declarations), NodeSettings)
+        own, pipelines = split(self.take_given(declarations), NodeSettings)
         self._settings = NodeSettings().changed(own)
         self._pipeline = pipeline = Pipeline(pipelines, self._warn)
+        self.declare_settings(self._settings, pipeline.tracker.settings, pipeline.settings)
         pipeline.space.retarget(self._target(self._settings.target_frame))
         self._backlog, self._patience, self._active = Backlog(), Patience(), False
 
