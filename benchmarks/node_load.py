@@ -11,7 +11,7 @@ from transmot_ros.node.testing import Rig, detections_message, header_at
 from transmot_ros.stream.header import Header
 
 RATE = 30
-PATIENCE = 30.0  # seconds
+TIMEOUT = 30.0  # seconds
 
 
 def crowd(frame, count, life=None):
@@ -52,7 +52,7 @@ class TimedRig(Rig):
 
     def exchange(self, data):
         self.send(data)
-        if not self.spin_until(lambda: Header.read(data) not in self.unanswered, PATIENCE):
+        if not self.spin_until(lambda: Header.read(data) not in self.unanswered, TIMEOUT):
             raise TimeoutError(f"a frame got no answer; the node's exit status is {self.process.poll()}:\n{self.log}")
         return self.answer
 

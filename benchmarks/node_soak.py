@@ -102,34 +102,34 @@ def hostile(rig, share):
     ]
     declarations = NodeSettings.declarations() | Pipeline.declarations()
     for frame in range(count):
-        if frame % 100 == 0:  # or some setting would soon let nothing through
+        if frame % 100 == 0:  # Otherwise some setting would soon let nothing through.
             rig.set(**{name: declared.default for name, declared in declarations.items() if declared.live})
         if rng.random() < 0.1:
             name = str(rng.choice(list(declarations)))
             rig.set(**{name: odd_value(rng, declarations[name])})
         header = odd_header(rng, frame)
         if rng.random() < 0.05:
-            infos.publish(CameraInfo(width=64, height=48, k=spoiled(rng, [50, 0, 32, 0, 50, 24, 0, 0, 1]).tolist()))
+            infos.publish(CameraInfo(width=64, height=48, k=corrupted(rng, [50, 0, 32, 0, 50, 24, 0, 0, 1]).tolist()))
         for publisher, usual in ((images, "bgr8"), (depths, "32FC1")):
             if rng.random() < 0.5:
                 publisher.publish(header.put_on(odd_image(rng, usual)))
         answer = rig.exchange(odd_detections(rng, header, frame))
         tracked += len(read_ids(answer))
-        faults += sum(not sound(data) for data in [answer, *predicted])
+        faults += sum(not is_valid(data) for data in [answer, *predicted])
         faults += sum(not np.isfinite(numbers(state)).all() for message in states for state in message.tracks)
         for queue in (states, predicted, *unread):
             queue.clear()
     errors = rig.log.count("Traceback")
     if errors:
         print(rig.log, file=sys.stderr)
-    return not faults and not errors, f"{count} frames, {tracked} tracks out; {faults} unsound outputs, {errors} errors"
+    return not faults and not errors, f"{count} frames, {tracked} tracks out; {faults} invalid outputs, {errors} errors"
 
 
 def restamped(data, frame):
     return b"".join([data[:4], header_at(frame / RATE).serialized()[:8], memoryview(data)[12:]])
 
 
-def spoiled(rng, values):
+def corrupted(rng, values):
     values = np.array(values, float)
     odd = rng.random(values.shape) < rng.choice([0, 0, 0.02, 0.5])
     values[odd] = rng.choice(ODD_NUMBERS, odd.sum())
@@ -149,10 +149,10 @@ def odd_detections(rng, header, frame):
     if rng.random() < 0.05:
         boxes[:] = boxes[:1]
     names = ["person"] * 20 + ["", "車", "7", f"class {frame}"] + ["x" * 300] * (rng.random() < 0.01)
-    poses = spoiled(rng, rng.random((count, 43))) if rng.random() < 0.2 else None
-    scores, angles = (spoiled(rng, rng.uniform(0.5, 1, count)) for _ in range(2))
+    poses = corrupted(rng, rng.random((count, 43))) if rng.random() < 0.2 else None
+    scores, angles = (corrupted(rng, rng.uniform(0.5, 1, count)) for _ in range(2))
     return write_detections(
-        DetectionMessage(header, spoiled(rng, boxes), scores, rng.choice(names, count), angles, poses)
+        DetectionMessage(header, corrupted(rng, boxes), scores, rng.choice(names, count), angles, poses)
     )
 
 
@@ -180,8 +180,8 @@ def odd_value(rng, declared):
     return values[rng.integers(len(values))]
 
 
-def sound(data):
-    """Read by rclpy, since our own reader would quietly mend a NaN score or pose."""
+def is_valid(data):
+    """Read by rclpy, since our own reader would quietly replace a NaN score or pose."""
     tracks, values = deserialize_message(data, Detection2DArray).detections, []
     for track in tracks:
         box, (result,) = track.bbox, track.results

@@ -43,6 +43,11 @@ def test_a_parameter_file_gives_the_trackers_sections_and_set_overrides_it(param
     assert "not used here: tau_n" in capsys.readouterr().err
 
 
+def test_only_what_the_user_gave_is_passed_on_even_if_it_equals_the_default():
+    assert pipeline_settings(None, None) == tracker_settings(None, None) == {}
+    assert pipeline_settings(["box_coordinates=image"], None) == {"box_coordinates": "image"}
+
+
 def test_the_only_node_of_a_file_is_the_tracker_whatever_its_name(params):
     assert tracker_settings(None, params("front: {ros__parameters: {tau_M: 0.5}}")) == {"tau_M": 0.5}
 

@@ -16,10 +16,10 @@ from transmot_ros.stream.pipeline import Pipeline
 
 def test_tau_M_moves_matches_between_the_stages_and_loses_no_track(robot):
     states = robot.watch(TrackArray, "states")
-    for lap, (tau, stage) in enumerate([(0.5, TrackState.STAGE_MOTION), (1, TrackState.STAGE_TRANSMOT)] * 2):
+    for turn, (tau, stage) in enumerate([(0.5, TrackState.STAGE_MOTION), (1, TrackState.STAGE_TRANSMOT)] * 2):
         assert robot.set(tau_M=tau).successful
-        assert robot.walk(lap / 3) == [1, 2]
-        robot.wait(lambda lap=lap: len(states) == 10 * (lap + 1))
+        assert robot.walk(turn / 3) == [1, 2]
+        robot.wait(lambda turn=turn: len(states) == 10 * (turn + 1))
         assert [state.stage for state in states[-1].tracks] == [stage] * 2
 
 

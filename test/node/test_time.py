@@ -68,7 +68,7 @@ def test_zero_stamps_are_tracked_by_the_simulated_clock_and_named(start):
     robot.wait_for_log("zero or unchanging stamp")
 
 
-def test_a_loop_gives_fresh_tracks_as_promptly_as_the_first_lap(robot):
+def test_a_loop_gives_fresh_tracks_as_promptly_as_the_first_pass(robot):
     first, second = ([robot.ids(frame / 30) for frame in range(20)] for _ in range(2))
     assert first[-1] == [1, 2]
     assert second == [[number + 2 for number in ids] for ids in first]

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from transmot_ros.stream.backlog import SHORTEST_WAIT, Backlog, Patience, Waiting
+from transmot_ros.stream.backlog import MIN_WAIT, Backlog, ImageWait, QueuedMessage
 
 
 def serve(arrivals, work, first=(), longest=0.1):
@@ -13,7 +13,7 @@ def serve(arrivals, work, first=(), longest=0.1):
     backlog, coming, now, latencies = Backlog(), list(arrivals), 0.0, []
 
     def arrived():
-        due = [Waiting(b"", 0, 0, time) for time in coming if time <= now]
+        due = [QueuedMessage(b"", 0, 0, time) for time in coming if time <= now]
         del coming[: len(due)]
         return due
 
@@ -61,12 +61,12 @@ def test_a_backlog_that_would_take_long_is_skipped():
     assert serve([0.0] + [1.0] * 30, work=0.02)[1] == 29
 
 
-def test_patience_grows_only_while_images_come_late_and_within_reach():
-    patience = Patience()
-    for stamp, (lateness, wait) in enumerate([(0.001, SHORTEST_WAIT), (0.5, SHORTEST_WAIT), (0.02, 0.03)]):
-        patience.note_frame(stamp, 0.0)
-        patience.note_image(stamp, lateness)
-        assert patience.seconds(0.08) == wait
+def test_the_wait_grows_only_while_images_come_late_and_within_reach():
+    image_wait = ImageWait()
+    for stamp, (lateness, wait) in enumerate([(0.001, MIN_WAIT), (0.5, MIN_WAIT), (0.02, 0.03)]):
+        image_wait.note_frame(stamp, 0.0)
+        image_wait.note_image(stamp, lateness)
+        assert image_wait.seconds(0.08) == wait
     for stamp in range(10, 40):
-        patience.note_frame(stamp, 0.0)
-    assert patience.seconds(0.08) == SHORTEST_WAIT
+        image_wait.note_frame(stamp, 0.0)
+    assert image_wait.seconds(0.08) == MIN_WAIT

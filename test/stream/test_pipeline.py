@@ -8,7 +8,7 @@ from transmot_ros.stream.codecs.detection2d_array import read_detections, write_
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.coordinates import onto_image
 from transmot_ros.stream.header import SECOND, Header
-from transmot_ros.stream.pipeline import BARREN_FRAMES, Pipeline
+from transmot_ros.stream.pipeline import TRACKLESS_FRAMES, Pipeline
 from transmot_ros.stream.poses import NO_POSE, Transform
 from transmot_ros.stream.recording import Recorded, track_recording
 from transmot_ros.stream.settings import StreamSettings
@@ -70,7 +70,7 @@ def test_a_detector_without_useful_scores_is_tracked(score):
 
 def test_thresholds_that_let_nothing_through_are_named():
     stream = Stream(birth_threshold=1.0)
-    assert not len(stream.play(range(2 * BARREN_FRAMES)).tracks)
+    assert not len(stream.play(range(2 * TRACKLESS_FRAMES)).tracks)
     assert "birth_threshold" in stream.only_warning()
 
 
@@ -90,7 +90,7 @@ def test_filtered_tracks_still_point_into_the_message(filters):
 
 def test_a_filter_that_lets_nothing_through_names_the_classes_that_come():
     stream = Stream(classes="person")
-    stream.play(range(BARREN_FRAMES), classes="0")
+    stream.play(range(TRACKLESS_FRAMES), classes="0")
     assert "The detector sends '0'" in stream.only_warning()
 
 
@@ -183,8 +183,8 @@ def test_a_lost_image_is_waited_for_but_a_stopped_stream_is_not(image_message):
 @pytest.mark.parametrize("picture", [PICTURE[:1, :1], HD])
 def test_images_without_detections_fill_a_bounded_buffer(image_message, picture):
     images, first = pairing.ImageBuffer(), image_message(picture)
-    room = min(pairing.MOST_IMAGES, pairing.MOST_BYTES // picture.nbytes)
-    for nanosec in range(room + 1):
+    capacity = min(pairing.MAX_IMAGES, pairing.MAX_BYTES // picture.nbytes)
+    for nanosec in range(capacity + 1):
         images.add(SimpleNamespace(header=SimpleNamespace(stamp=Header(0, nanosec), frame_id=""), data=first.data), 0)
     assert images.take(0, 0) is None and images.take(1, 0) is not None
 
@@ -212,7 +212,7 @@ def camera_info(focal=300.0):
 def test_depth_without_a_calibration_is_named(image_message, info, cause):
     stream = Stream()
     if info:
-        stream.space.calibrate(info)
+        stream.localizer.calibrate(info)
     for frame in range(5):
         stream.add_depth(image_message(np.full((180, 320), 2.0, np.float32), "32FC1", stamp(frame)))
         answer = stream.play([frame])
@@ -226,7 +226,7 @@ def test_in_a_target_frame_a_turning_camera_gives_a_standing_person_no_velocity(
         return Transform((0.0, 0.0, 1.0), (0.0, np.sin(half_angle), 0.0, np.cos(half_angle)))
 
     stream = Stream()
-    stream.space.retarget(SimpleNamespace(frame_id="odom", camera=camera))
+    stream.localizer.set_target_frame(SimpleNamespace(frame_id="odom", camera=camera))
     for frame in range(20):
         x, y, z, _ = np.linalg.inv(camera(Header.at(stamp(frame))).matrix()) @ [0.5, 0, 4, 1]
         box = 160 + 300 * x / z + np.array([[-20, -130, 20, -10]]) * 1.0

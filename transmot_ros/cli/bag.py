@@ -25,9 +25,9 @@ def bag(
     """Write a sequence as a rosbag2 bag with the node's input topics."""
     from transmot_ros.formats.bag import write_bag
     from transmot_ros.formats.convert import frame_messages, topic_types
-    from transmot_ros.formats.hints import Hints
+    from transmot_ros.formats.options import ReadOptions
 
-    sequence = Hints(not no_images, rate, images, detections).read_sequence(source)
+    sequence = ReadOptions(not no_images, rate, images, detections).read_sequence(source)
     types = topic_types(sequence, image_format)
     with write_bag(out, types, mcap=mcap) as write, progress() as bars:
         frames = frame_messages(sequence, image_format)

@@ -23,7 +23,7 @@ ParamsOption = Annotated[
 
 
 def tracker_settings(assignments: list[str] | None, params: Path | None) -> dict[str, Any]:
-    """The settings that the user changed, checked, as keywords for `Tracker`."""
+    """Only the settings that the user gave, checked, as keywords for `Tracker`."""
     return _changes(assignments or [], params, Settings())
 
 
@@ -44,7 +44,7 @@ def _changes(assignments: list[str], params: Path | None, *groups: Declared) -> 
             raise ValueError(f"--set takes NAME=VALUE, not {assignment!r}")
         name = name.removesuffix(":")  # as ROS writes it: NAME:=VALUE
         if name not in declarations:
-            groups[0].changed({name: text})  # refuses it, with the nearest name
+            groups[0].changed({name: text})  # This raises an error that suggests the nearest name.
         texts[name] = text
     return {name: declarations[name].checked(name, _parse(text, declarations[name])) for name, text in texts.items()}
 

@@ -46,20 +46,20 @@ def track(
     image_topic: Annotated[str | None, _bags(help="Needed where several topics hold a camera's images.")] = None,
 ) -> None:
     """Track recordings, with or without ROS."""
-    from transmot_ros.formats.hints import Hints
     from transmot_ros.formats.job import Job
+    from transmot_ros.formats.options import ReadOptions
     from transmot_ros.formats.recordings import find_recordings
     from transmot_ros.stream.pipeline import Pipeline
 
     settings = pipeline_settings(assignments, params)
-    hints = Hints(not no_images, rate, images, detections, detection_topic, image_topic)
+    options = ReadOptions(not no_images, rate, images, detections, detection_topic, image_topic)
     sources = [source for path in inputs for source in find_recordings(path)]
-    work = [Job(source, hints, settings, out, video, bag, interpolate) for source in sources]
+    work = [Job(source, options, settings, out, video, bag, interpolate) for source in sources]
     _refuse_clashes(work)
     if len(work) > 1:
         if images or (detections and detections.is_file()):
             raise ValueError(f"one video or detection file cannot serve {len(work)} recordings")
-        Pipeline(settings)  # bad weights are reported once, and the kernels are compiled once
+        Pipeline(settings)  # This reports bad weights once, and compiles the kernels before any worker does.
 
     failures = 0
     with progress() as bars:
@@ -101,7 +101,7 @@ def _attempt(job: "Job", bars: Progress | None = None) -> str | Exception:
     bar = bars.add_task(job.name, total=None)
     try:
         return job.run(partial(warn, subject=job.name), partial(bars.track, task_id=bar))
-    except Exception as error:  # whatever is wrong with one recording, the others are still tracked
-        return RuntimeError(explain(error))  # which, unlike some errors, can leave a worker process
+    except Exception as error:  # Whatever is wrong with one recording, the others are still tracked.
+        return RuntimeError(explain(error))  # Some errors cannot be pickled to leave a worker process.
     finally:
         bars.remove_task(bar)

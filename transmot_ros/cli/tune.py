@@ -30,7 +30,7 @@ def tune(
     given = tracker_settings(assignments, params)
     for name in given.keys() & {"weights", "encoder"}:
         if Path(given[name]).is_file():
-            given[name] = str(Path(given[name]).resolve())  # the node runs in another folder
+            given[name] = str(Path(given[name]).resolve())  # The node may run in another folder.
     sequences = [read_sequence(path) for path in find_sequences(suite)]
     best = -1.0
     with progress() as bars:

@@ -53,36 +53,36 @@ class Bag:
 
     def detection_topic(self, name: str | None = None) -> Topic:
         """The topic called `name`, or else the only one that holds detections."""
-        topic = self._choose(name, "detection", (DETECTIONS,), unlikely="tracks predicted")
+        topic = self._choose(name, "detection", (DETECTIONS,), excluded="tracks predicted")
         if topic is None:
             raise ValueError(f"{self.path} has no {DETECTIONS} messages; it has {_listing(self.topics)}")
         return topic
 
     def image_topic(self, name: str | None = None) -> Topic | None:
         """The topic called `name`, or else the only one that holds a camera's pictures, if any does."""
-        return self._choose(name, "image", (IMAGE, COMPRESSED_IMAGE), unlikely="depth debug_image")
+        return self._choose(name, "image", (IMAGE, COMPRESSED_IMAGE), excluded="depth debug_image")
 
     def messages(self, *topics: Topic) -> Iterator[tuple[Topic, int, bytes]]:
         """Each message of `topics` in recorded order: its topic, when it was recorded in nanoseconds, and its bytes."""
         wanted = {(topic.name, topic.type): topic for topic in topics}
         with self._open() as reader:
             connections = [c for c in reader.connections if (c.topic, c.msgtype) in wanted]
-            # To the reader, no connections means all of them.
+            # The reader would take an empty list of connections to mean all of them.
             for connection, recorded, data in reader.messages(connections) if connections else ():
                 yield wanted[connection.topic, connection.msgtype], recorded, bytes(data)
 
-    def _choose(self, name: str | None, role: str, types: tuple[str, ...], unlikely: str) -> Topic | None:
-        """Topics with one of the `unlikely` words in their name, such as a tracker's own outputs, must be asked for."""
+    def _choose(self, name: str | None, role: str, types: tuple[str, ...], excluded: str) -> Topic | None:
+        """Topics with one of the `excluded` words in their name, such as a tracker's own outputs, must be asked for."""
         candidates = [topic for topic in self.topics if topic.type in types]
         if name is not None:
             chosen = [topic for topic in candidates if topic.name.strip("/") == name.strip("/")]
             if not chosen:
                 raise ValueError(f"{self.path} has no {role} topic {name}; the candidates are {_listing(candidates)}")
             return chosen[0]
-        likely = [topic for topic in candidates if not any(word in topic.name.lower() for word in unlikely.split())]
-        if len(likely) > 1 or (candidates and not likely and role == "detection"):
+        eligible = [topic for topic in candidates if not any(word in topic.name.lower() for word in excluded.split())]
+        if len(eligible) > 1 or (candidates and not eligible and role == "detection"):
             raise ValueError(f"{self.path}: choose with --{role}-topic among {_listing(candidates)}")
-        return likely[0] if likely else None
+        return eligible[0] if eligible else None
 
     @contextmanager
     def _open(self) -> Iterator[Reader]:

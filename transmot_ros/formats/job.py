@@ -10,7 +10,7 @@ import numpy as np
 
 from transmot_ros.formats import motchallenge
 from transmot_ros.formats.bag import DETECTIONS, write_bag
-from transmot_ros.formats.hints import Hints
+from transmot_ros.formats.options import ReadOptions
 from transmot_ros.formats.recordings import Recording, open_recording
 from transmot_ros.formats.results import interpolate, tabulate
 from transmot_ros.formats.rows import write_tracks
@@ -20,9 +20,9 @@ from transmot_ros.tracking.tracks import Tracks
 from transmot_ros.vision.drawing import Painter, blank_canvas
 
 TRACK_TOPIC = "/tracks"
-_CANVAS_SIDE = 1280  # pixels, where nothing says how large the images were
+_CANVAS_SIDE = 1280  # pixels, as in 720p video, where nothing says how large the images were
 
-Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on a known number of items, as a progress bar does
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on a known number of items, as a progress bar does
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Job:
     """One recording, how to track it, and what to write."""
 
     source: Path
-    hints: Hints
+    options: ReadOptions
     settings: Mapping[str, Any]
     folder: Path
     video: bool = False
@@ -44,18 +44,18 @@ class Job:
     def inputs(self) -> list[Path]:
         """Every file that the recording may be read from, or that belongs to it."""
         parts = [self.source / part for part in (motchallenge.DETECTIONS, motchallenge.LABELS, motchallenge.VIDEO)]
-        named = [self.source, self.hints.images, self.hints.detection_file(self.source)]
+        named = [self.source, self.options.images, self.options.detection_file(self.source)]
         return [path for path in [*parts, *named] if path and path.exists()]
 
     def outputs(self) -> dict[str, Path]:
         wanted = {".txt": True, ".mp4": self.video, "_tracks": self.bag}
         return {ending: self.folder / f"{self.name}{ending}" for ending in wanted if wanted[ending]}
 
-    def run(self, warn: Callable[[str], object], watch: Watch = lambda items, count: items) -> str:
+    def run(self, warn: Callable[[str], object], progress: Progress = lambda items, count: items) -> str:
         """Write the outputs, and return a line about them."""
         pipeline = Pipeline(self.settings, warn)
-        recording = open_recording(self.source, self.hints, pipeline)
-        tracks = tabulate(watch(self._tracks(recording, pipeline), recording.length))
+        recording = open_recording(self.source, self.options, pipeline)
+        tracks = tabulate(progress(self._tracks(recording, pipeline), recording.length))
         if self.max_gap:
             tracks = interpolate(tracks, int(self.max_gap * recording.rate + 1e-6))
         write_tracks(tracks, self.outputs()[".txt"])
@@ -65,7 +65,7 @@ class Job:
         return f"{self.name}: {recording.length} frames, {len(np.unique(tracks.ids))} tracks -> {written}"
 
     def _tracks(self, recording: Recording, pipeline: Pipeline) -> Iterator[Tracks]:
-        """Each frame's tracks, which go to the video and the bag on their way."""
+        """Each frame's tracks, which are also written to the video and the bag."""
         with ExitStack() as stack:
             if self.bag:
                 add_message = stack.enter_context(write_bag(self.outputs()["_tracks"], {TRACK_TOPIC: DETECTIONS}))
@@ -87,7 +87,7 @@ def _blank(recording: Recording) -> tuple[np.ndarray, float]:
     if size := recording.image_size():
         return blank_canvas(size), 1.0
     corners = [np.nan_to_num(boxes[:, 2:], posinf=0).max(axis=0) for boxes in recording.boxes() if len(boxes)]
-    reach = np.percentile(corners or [(16, 9)], 99, axis=0).clip(1e-3)  # one wild box must not shrink the rest
-    scale = _CANVAS_SIDE / reach.max()
-    width, height = (reach * scale).clip(_CANVAS_SIDE / 8).round().astype(int).tolist()
+    extent = np.percentile(corners or [(16, 9)], 99, axis=0).clip(1e-3)  # One outlier must not shrink the rest.
+    scale = _CANVAS_SIDE / extent.max()
+    width, height = (extent * scale).clip(_CANVAS_SIDE / 8).round().astype(int).tolist()
     return blank_canvas((width, height)), scale

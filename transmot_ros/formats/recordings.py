@@ -1,4 +1,4 @@
-"""Sequences and bags behind one face: something that can be tracked from start to end."""
+"""One interface to sequences and bags, for tracking either from start to end."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ import numpy as np
 from transmot_ros.formats import motchallenge
 from transmot_ros.formats.bag import DETECTIONS, Bag, is_bag, typestore
 from transmot_ros.formats.convert import header_at
-from transmot_ros.formats.hints import Hints
+from transmot_ros.formats.options import ReadOptions
 from transmot_ros.formats.results import track_frames
 from transmot_ros.formats.sequence import DetectionTable
 from transmot_ros.stream.codecs.detection2d_array import read_detections
@@ -25,8 +25,8 @@ from transmot_ros.stream.recording import Recorded, track_recording
 class SequenceRecording:
     """A MOTChallenge folder or a bare detection file."""
 
-    def __init__(self, path: Path, hints: Hints, pipeline: Pipeline) -> None:
-        sequence = hints.read_sequence(path)
+    def __init__(self, path: Path, options: ReadOptions, pipeline: Pipeline) -> None:
+        sequence = options.read_sequence(path)
         table, settings = sequence.detections, pipeline.settings
         rows = settings.wanted_rows(table.classes.astype(str))
         boxes = onto_image(table.boxes[rows], sequence.size, settings)
@@ -54,17 +54,17 @@ class SequenceRecording:
 class BagRecording:
     """A bag, tracked by the node's own pipeline. Its frames are its detection messages."""
 
-    def __init__(self, path: Path, hints: Hints, pipeline: Pipeline) -> None:
+    def __init__(self, path: Path, options: ReadOptions, pipeline: Pipeline) -> None:
         self._bag, self._pipeline = Bag(path), pipeline
-        self._detections = self._bag.detection_topic(hints.detection_topic)
-        images = self._bag.image_topic(hints.image_topic) if hints.use_images else None
+        self._detections = self._bag.detection_topic(options.detection_topic)
+        images = self._bag.image_topic(options.image_topic) if options.use_images else None
         self._images = [images] if images else []
         self.length = self._detections.count
         self.rate = max(self.length - 1, 1) / self._bag.seconds
 
     def image_size(self) -> Size | None:
         for topic, _, data in self._bag.messages(*self._images):
-            with suppress(ValueError):  # the pipeline names an unreadable image
+            with suppress(ValueError):  # The pipeline warns of an unreadable image.
                 height, width = read_bgr(typestore().deserialize_cdr(data, topic.type)).shape[:2]
                 return width, height
         return None
@@ -92,8 +92,8 @@ class BagRecording:
 Recording = SequenceRecording | BagRecording
 
 
-def open_recording(path: Path, hints: Hints, pipeline: Pipeline) -> Recording:
-    return (BagRecording if is_bag(path) else SequenceRecording)(path, hints, pipeline)
+def open_recording(path: Path, options: ReadOptions, pipeline: Pipeline) -> Recording:
+    return (BagRecording if is_bag(path) else SequenceRecording)(path, options, pipeline)
 
 
 def find_recordings(path: Path) -> list[Path]:

@@ -65,7 +65,7 @@ def write_labels(labels: LabelTable, scenery: LabelTable | None, path: Path) -> 
 
 
 def write_tracks(tracks: TrackTable, path: Path) -> None:
-    # No class: TrackEval refuses any but the pedestrian's.
+    # The class is left out, because TrackEval refuses every class but pedestrian.
     _write(path, tracks.frames, tracks.ids, tracks.boxes, [tracks.scores], "%.4g,-1,-1,-1")
 
 
@@ -101,10 +101,11 @@ def _whole(values: np.ndarray) -> np.ndarray:
 
 def _as_probabilities(scores: np.ndarray) -> np.ndarray:
     """Scores from 0 to 1, in the order of a file's own, whatever its detector's scale."""
-    if ((scores >= 0) & (scores <= 1.001)).all():
+    if ((scores >= 0) & (scores <= 1.001)).all():  # Rounding may take a probability just over 1.
         return scores.clip(max=1)
     if (scores == -1).all():  # the format's way to say that there are none
         return np.ones_like(scores)
+    # The bound of 20 was chosen by judgement: a logit that high would mean a probability within 2e-9 of 1.
     if scores.max() > 20 and scores.min() >= -1:  # percentages, and MOT15's ACF
         return (scores / 100).clip(0, 1)
     return 0.5 + 0.5 * np.tanh(scores / 2)  # margins or logits, such as DPM's

@@ -10,10 +10,10 @@ from scipy.optimize import linear_sum_assignment
 
 from transmot_ros.formats.sequence import LabelTable, Sequence, TrackTable
 
-with redirect_stdout(None):  # it prints which data sets' optional packages are missing
+with redirect_stdout(None):  # The import prints which optional packages are missing.
     from trackeval.metrics import CLEAR, HOTA, Identity
 
-MATCH_IOU = 0.5
+MATCH_IOU = 0.5  # MOTChallenge's threshold
 _METRICS = [metric({"PRINT_CONFIG": False, "THRESHOLD": MATCH_IOU}) for metric in (HOTA, CLEAR, Identity)]
 
 
@@ -67,7 +67,7 @@ def combine(evaluations: list[Evaluation]) -> Scores:
 def _prepare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None) -> dict[str, Any]:
     """What TrackEval's metrics take: scored labels, and the tracks that do not sit on an ignored object."""
     scenery = scenery or LabelTable(*(column[:0] for column in vars(labels).values()))
-    frames = np.union1d(labels.frames, tracks.frames)  # the metrics pass over a frame that is empty on both sides
+    frames = np.union1d(labels.frames, tracks.frames)  # The metrics ignore a frame that is empty on both sides.
     spans = (
         map(slice, np.searchsorted(table.frames, frames), np.searchsorted(table.frames, frames, "right"))
         for table in (labels, scenery, tracks)

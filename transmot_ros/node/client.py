@@ -13,7 +13,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-_RETRY = 2.0  # seconds
+_RETRY = 2.0  # seconds between requests. Chosen by judgement, as far longer than a node takes to answer.
 
 
 class Client:
@@ -40,13 +40,13 @@ class Client:
         return publisher
 
     def listen(self, kind: type, topic: str, raw: bool = False) -> deque:
-        """A queue that fills during waits. The other node is sure to know of it once it has answered a later `call`."""
+        """A queue that fills during waits. The other node has discovered it once it has answered a later `call`."""
         messages: deque = deque()
         self.node.create_subscription(kind, topic, lambda message: messages.append(message), 1000, raw=raw)
         return messages
 
     def call(self, kind: Any, name: str, **request: Any) -> Any:
-        """A service's response. The request is repeated, since a server drops answers to a client it has not met."""
+        """A service's response. The request is repeated, since answers to an undiscovered client are lost."""
         if name not in self._services:
             self._services[name] = self.node.create_client(kind, name)
         service = self._services[name]

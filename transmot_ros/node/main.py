@@ -10,9 +10,10 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def keep_freed_memory() -> None:
-    """Otherwise glibc returns each large image's memory to the kernel, and faults it in again for the next."""
+    """Keep freed memory, or glibc returns each large image's memory and faults it in again for the next."""
     if sys.platform == "linux":
         mallopt = ctypes.CDLL(None).mallopt
+        # 32 MiB is the highest threshold that glibc accepts, and 256 MiB is what the image buffer may hold.
         mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
         mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
 
@@ -29,7 +30,8 @@ def main() -> None:
     from transmot_ros.node.settings import NODE_NAME
     from transmot_ros.node.tracker_node import TrackerNode
 
-    cv2.setNumThreads(1)  # its calls here are short, and waiting for a core that the detector has costs milliseconds
+    # OpenCV's calls here are short, and its worker threads can wait milliseconds for a core that the detector is using.
+    cv2.setNumThreads(1)
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = TrackerNode()
@@ -41,15 +43,15 @@ def main() -> None:
     executor.add_node(node)
     keep_freed_memory()
     gc.collect()
-    gc.freeze()  # a full collection over every imported module would stall a frame for tens of milliseconds
-    signal.signal(signal.SIGINT, lambda *_: None)  # rclpy's handler ends the loop, and then calls this one
+    gc.freeze()  # A full collection over every imported module would stall a frame for tens of milliseconds.
+    signal.signal(signal.SIGINT, lambda *_: None)  # rclpy's handler ends the loop, and then calls this one.
     install_signal_handlers(SignalHandlerOptions.ALL)
 
     node.start()
     while rclpy.ok():
         try:
             executor.spin_once()
-        except Exception:  # no message or request may end the node, and one cut short by shutdown is no fault
+        except Exception:  # No message or request may end the node. An error caused by shutdown is not logged.
             if rclpy.ok():
                 node.get_logger().error(f"A callback failed:\n{traceback.format_exc()}", throttle_duration_sec=5.0)
     node.destroy_node()

@@ -33,9 +33,9 @@ class ConfigurableNode(LifecycleNode):
     def take_given(self, declarations: Mapping[str, Setting]) -> dict[str, Any]:
         """The settings that the user gave, not yet checked. Call it before making any publisher or subscription."""
         given = {}
-        for name, parameter in self.get_parameters_by_prefix("").items():
+        for name in self.get_parameters_by_prefix(""):
             if name in declarations:
-                given[name] = _plain(parameter, declarations[name])
+                given[name] = _plain(self.get_parameter(name), declarations[name])
             elif guesses := difflib.get_close_matches(name, declarations, n=1, cutoff=MISSPELLING_SIMILARITY):
                 self.get_logger().warning(f"There is no parameter {name}; did you mean {guesses[0]}?")
             elif not name.startswith("qos_overrides."):  # Those are declared again with their topics.

@@ -15,11 +15,13 @@ class NodeSettings(Declared):
     image_transport: str = setting(
         "raw", "Whether to read `image` or `image/compressed`.", choices=("raw", "compressed"), live=False
     )
+    # Chosen by judgement, to cover the tens of milliseconds that Fast DDS's defaults can delay a 1080p image.
     image_wait: float = setting(
         0.08,
         "Most seconds that detections wait for their image. They wait 5 ms unless images have been coming later.",
         limits=(0.0, 1.0),
     )
+    # Chosen by judgement: three frames at 30 Hz is as much extra latency as a controller should have to bear.
     max_catch_up: float = setting(
         0.1,
         "Most seconds of work for which a backlog is tracked in full. 0 always skips to the newest frame.",

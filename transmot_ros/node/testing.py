@@ -24,7 +24,7 @@ from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header
 
 START = 1_700_000_000 * SECOND
-FIRST_START = 600.0  # seconds: it compiles the kernels
+FIRST_START = 600.0  # seconds. A first start compiles the kernels, which can take minutes on a busy machine.
 
 
 def header_at(seconds: float) -> Header:
@@ -67,15 +67,15 @@ class Rig(Client):
 
     def wait_for_log(self, text: str) -> None:
         """Wait for a line, even through a first start."""
-        patience = self._timeout if "Ready on" in self.log else FIRST_START
-        self.spin_until(lambda: text in self.log or self.process.poll() is not None, patience)
+        timeout = self._timeout if "Ready on" in self.log else FIRST_START
+        self.spin_until(lambda: text in self.log or self.process.poll() is not None, timeout)
         if text not in self.log:
             raise TimeoutError(f"the node did not log {text!r}:\n{self.log}")
 
     def state(self) -> str:
         """The lifecycle state. Once this has returned, the node knows of every earlier `listen`."""
         name = f"{NODE_NAME}/get_state"
-        if name in self._services:  # only a new client is discovered after those subscriptions
+        if name in self._services:  # Discovery is in order, so an answer to a new client implies the subscriptions.
             self.node.destroy_client(self._services.pop(name))
         return self.call(GetState, name).current_state.label
 

@@ -14,13 +14,15 @@ try:
 except ImportError:  # Humble
     from rclpy.qos_event import SubscriptionEventCallbacks
 
-FRAME_DEPTH = 256  # of detections and of their answers alike: catching up answers a whole queue in one burst
+# Chosen by judgement, to hold the detections of a two-second stall at 120 Hz. The outputs need the same depth, because
+# catching up answers the whole queue in one burst.
+QUEUE_DEPTH = 256
 _QUEUE_POLICIES = (QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY)
 _RELIABILITIES = {"auto": None, "reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 
 
 class Input:
-    """Reliable, since best effort loses most large images, unless a publisher is best effort and would not be heard."""
+    """A subscription that is reliable unless a publisher is best effort, since best effort loses most large images."""
 
     def __init__(
         self, node: Node, kind: type, name: str, callback: Callable[[Any], None], depth: int, raw: bool = False
@@ -55,7 +57,7 @@ class Input:
             QoSProfile(depth=self._depth, reliability=reliability),
             raw=self._raw,
             qos_overriding_options=QoSOverridingOptions(_QUEUE_POLICIES),
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),  # a mismatch is mended here
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),  # A QoS mismatch needs no warning.
         )
 
     def disconnect(self) -> None:

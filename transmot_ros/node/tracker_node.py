@@ -13,15 +13,18 @@ from transmot_ros.node import parameters
 from transmot_ros.node.diagnostics import Diagnostics
 from transmot_ros.node.outputs import Outputs
 from transmot_ros.node.settings import NODE_NAME, NodeSettings
-from transmot_ros.node.topics import FRAME_DEPTH, Input
+from transmot_ros.node.topics import QUEUE_DEPTH, Input
 from transmot_ros.node.watchdog import Watchdog
-from transmot_ros.stream.backlog import Backlog, Patience, Waiting
+from transmot_ros.stream.backlog import Backlog, ImageWait, QueuedMessage
 from transmot_ros.stream.header import Header
+from transmot_ros.stream.localizer import TargetFrame
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.stream.settings import split
-from transmot_ros.stream.space import Target
 
-POLL = 0.0005  # seconds between looks for a late image
+# These were chosen by judgement.
+IMAGE_POLL = 0.0005  # seconds between checks for a late image, which is a tenth of the shortest wait
+IMAGE_QUEUE_DEPTH = 16  # Half a second at 30 Hz is enough, since every frame empties the queue into the image buffer.
+QOS_POLL = 0.25  # seconds between checks of the publishers' QoS. Graph queries are too slow for every frame.
 
 
 class TrackerNode(parameters.ConfigurableNode):
@@ -34,15 +37,17 @@ class TrackerNode(parameters.ConfigurableNode):
         self._settings = NodeSettings().changed(own)
         self._pipeline = pipeline = Pipeline(pipelines, self._warn)
         self.declare_settings(self._settings, pipeline.tracker.settings, pipeline.settings)
-        pipeline.space.retarget(self._target(self._settings.target_frame))
-        self._backlog, self._patience, self._active = Backlog(), Patience(), False
+        pipeline.localizer.set_target_frame(self._target(self._settings.target_frame))
+        self._backlog, self._image_wait, self._active = Backlog(), ImageWait(), False
 
         compressed = self._settings.image_transport == "compressed"
         image_topic = self.resolve_topic_name("image") + "/compressed" if compressed else "image"
-        self._detections = Input(self, Detection2DArray, "detections", self._on_detections, depth=FRAME_DEPTH, raw=True)
-        self._images = Input(self, CompressedImage if compressed else Image, image_topic, self._on_image, depth=16)
-        self._depths = Input(self, Image, "depth", self._on_depth, depth=16)
-        camera_info = Input(self, CameraInfo, "camera_info", pipeline.space.calibrate, depth=1)
+        self._detections = Input(self, Detection2DArray, "detections", self._on_detections, depth=QUEUE_DEPTH, raw=True)
+        self._images = Input(
+            self, CompressedImage if compressed else Image, image_topic, self._on_image, depth=IMAGE_QUEUE_DEPTH
+        )
+        self._depths = Input(self, Image, "depth", self._on_depth, depth=IMAGE_QUEUE_DEPTH)
+        camera_info = Input(self, CameraInfo, "camera_info", pipeline.localizer.calibrate, depth=1)
         self._inputs = (self._images, self._depths, camera_info, self._detections)
         self._outputs = Outputs(self, pipeline)
         self._diagnostics = Diagnostics(self, pipeline.tracker.device)
@@ -50,9 +55,9 @@ class TrackerNode(parameters.ConfigurableNode):
 
         parameters.on_change(self, declarations, self._configure)
         self.create_service(Trigger, "~/reset", self._on_reset)
-        self._more_waiting = self.create_guard_condition(self._track_next)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)  # these two must run while /clock is paused or missing
-        self.create_timer(0.25, self._follow_publishers, clock=steady)
+        self._more_queued = self.create_guard_condition(self._track_next)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)  # These timers must run while /clock is paused or missing.
+        self.create_timer(QOS_POLL, self._follow_publishers, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
 
     def start(self) -> None:
@@ -67,7 +72,7 @@ class TrackerNode(parameters.ConfigurableNode):
         try:
             for subscription in self._inputs:
                 subscription.connect()
-        except (RuntimeError, ValueError) as error:  # rclpy would fail the transition without a word
+        except (RuntimeError, ValueError) as error:  # rclpy would fail the transition without logging why.
             self.get_logger().error(f"Cannot subscribe: {error}")
             self.on_deactivate(state)
             return TransitionCallbackReturn.FAILURE
@@ -92,49 +97,49 @@ class TrackerNode(parameters.ConfigurableNode):
         return self.on_deactivate(state)
 
     def _on_detections(self, data: bytes) -> None:
-        self._backlog.extend([self._stamped(data), *self._take_detections()])
+        self._backlog.extend([self._queued(data), *self._take_detections()])
         self._track_next()
 
     def _track_next(self) -> None:
         """Track one frame, so that requests and timers get their turn however many are waiting."""
         if not (self._backlog and self._active):
             return
-        waiting = self._backlog.pop(self._settings.max_catch_up)
-        self._collect_images(waiting)
+        queued = self._backlog.pop(self._settings.max_catch_up)
+        self._collect_images(queued)
         started = time.monotonic()
-        frame = self._pipeline.track(waiting.data, waiting.arrival)
+        frame = self._pipeline.track(queued.data, queued.arrival)
         self._outputs.tracks.publish(frame.serialized(self._pipeline.codec))
-        self._diagnostics.record(frame.tracks, time.monotonic() - waiting.received)
+        self._diagnostics.record(frame.tracks, time.monotonic() - queued.received)
         self._outputs.publish_details(frame)
         self._backlog.finish(time.monotonic() - started, self._take_detections())
         if self._backlog:
-            self._more_waiting.trigger()
+            self._more_queued.trigger()
 
-    def _collect_images(self, waiting: Waiting) -> None:
+    def _collect_images(self, queued: QueuedMessage) -> None:
         """Take in the images that have come, and wait a little for this frame's if they are about to."""
         while self._images.received or self._depths.received:
             for image in self._images.take():
                 self._on_image(image)
             for depth in self._depths.take():
                 self._on_depth(depth)
-            if not self._pipeline.awaits(waiting.stamp):
+            if not self._pipeline.awaits(queued.stamp):
                 return
-            if time.monotonic() - waiting.received > self._patience.seconds(self._settings.image_wait):
+            if time.monotonic() - queued.received > self._image_wait.seconds(self._settings.image_wait):
                 return
-            time.sleep(POLL)
+            time.sleep(IMAGE_POLL)
             self._backlog.extend(self._take_detections())
 
-    def _take_detections(self) -> list[Waiting]:
-        return [self._stamped(data) for data in self._detections.take()]
+    def _take_detections(self) -> list[QueuedMessage]:
+        return [self._queued(data) for data in self._detections.take()]
 
-    def _stamped(self, data: bytes) -> Waiting:
-        waiting = Waiting(data, Header.read(data).stamp, self._now(), time.monotonic())
-        self._patience.note_frame(waiting.stamp, waiting.received)
-        return waiting
+    def _queued(self, data: bytes) -> QueuedMessage:
+        queued = QueuedMessage(data, Header.read(data).stamp, self._now(), time.monotonic())
+        self._image_wait.note_frame(queued.stamp, queued.received)
+        return queued
 
     def _on_image(self, message: Any) -> None:
         header = Header.of(message)
-        self._patience.note_image(header.stamp, time.monotonic())
+        self._image_wait.note_image(header.stamp, time.monotonic())
         self._pipeline.add_image(message)
         if self._outputs.predicted.wanted:
             self._outputs.predicted.publish(
@@ -142,7 +147,7 @@ class TrackerNode(parameters.ConfigurableNode):
             )
 
     def _on_depth(self, message: Image) -> None:
-        self._patience.note_image(Header.of(message).stamp, time.monotonic())
+        self._image_wait.note_image(Header.of(message).stamp, time.monotonic())
         self._pipeline.add_depth(message)
 
     def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -153,21 +158,21 @@ class TrackerNode(parameters.ConfigurableNode):
     def _configure(self, changes: dict[str, Any]) -> None:
         own, pipelines = split(changes, NodeSettings)
         settings = self._settings.changed(own, running=True)
-        retargeted = settings.target_frame != self._settings.target_frame
-        target = self._target(settings.target_frame) if retargeted else None
+        frame_changed = settings.target_frame != self._settings.target_frame
+        target = self._target(settings.target_frame) if frame_changed else None
         self._pipeline.configure(**pipelines)
-        if retargeted:
-            self._pipeline.space.retarget(target)
+        if frame_changed:
+            self._pipeline.localizer.set_target_frame(target)
         self._settings = settings
 
-    def _target(self, frame_id: str) -> Target | None:
+    def _target(self, frame_id: str) -> TargetFrame | None:
         if not frame_id:
             return None
         try:
-            from transmot_ros.node.transforms import TfTarget
+            from transmot_ros.node.transforms import TfTargetFrame
         except ImportError as error:
             raise ValueError(f"target_frame needs tf2_ros: {error}") from error
-        return TfTarget(self, frame_id, self._pipeline.warn)
+        return TfTargetFrame(self, frame_id, self._pipeline.warn)
 
     def _follow_publishers(self) -> None:
         for subscription in self._inputs if self._active else ():

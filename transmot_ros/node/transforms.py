@@ -9,10 +9,12 @@ from tf2_ros import Buffer, ExtrapolationException, TransformException, Transfor
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.poses import Transform
 
-FRESH = SECOND // 20  # how far tf may trail the camera, and its latest transform still stand in
+# The latest transform is used if tf trails the camera by no more than this. It was chosen by judgement: one period of
+# odometry at 20 Hz, in which a robot at 1 m/s moves 5 cm.
+MAX_TF_LAG = SECOND // 20
 
 
-class TfTarget:
+class TfTargetFrame:
     """Finds the camera in the frame `frame_id`, without ever waiting."""
 
     def __init__(self, node: Node, frame_id: str, warn: Callable[[str], object]) -> None:
@@ -24,7 +26,7 @@ class TfTarget:
 
     def camera(self, header: Header) -> Transform | None:
         """The pose of `header`'s frame at its stamp, or None after a warning."""
-        if 0 < header.stamp < self._latest_stamp:  # a new lap, whose transforms tf2 would refuse as old
+        if 0 < header.stamp < self._latest_stamp:  # Time went back, and tf2 would refuse the new transforms as old.
             self._buffer.clear()
         self._latest_stamp = header.stamp or self._latest_stamp
         try:
@@ -38,7 +40,7 @@ class TfTarget:
             found = self._buffer.lookup_transform_core(self.frame_id, source, Time(nanoseconds=stamp))
         except ExtrapolationException:
             found = self._buffer.lookup_transform_core(self.frame_id, source, Time())
-            if abs(stamp - Header.of(found).stamp) > FRESH:
+            if abs(stamp - Header.of(found).stamp) > MAX_TF_LAG:
                 raise
         shift, turn = found.transform.translation, found.transform.rotation
         return Transform((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w))

@@ -1,4 +1,4 @@
-"""Says why the node is silent, or works with less than it could."""
+"""Logs why no detections or images arrive, and why frames or images are lost."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,8 +6,9 @@ from rclpy.node import Node
 
 from transmot_ros.node.topics import Input
 
-SILENCE = 3  # checks, a second apart
-REPEATED = 3  # times that a fault must happen before it is worth a warning
+# Both were chosen by judgement, so that the usual hiccups of discovery at start-up log nothing.
+SILENT_SECONDS = 3
+MIN_FAULTS = 3  # times that a fault must happen before it is logged
 REMEDIES = {
     "dropped frames": "Detections come faster than they can be tracked. The newest frame wins.",
     "lost images": "Images are lost on the way. Have the camera publish reliably, and start it with "
@@ -18,7 +19,7 @@ REMEDIES = {
 
 
 class Watchdog:
-    """Looks at the inputs once a second."""
+    """Checks the inputs once a second."""
 
     def __init__(self, node: Node, detections: Input, images: Input, warn: Callable[[str], object]) -> None:
         self._log, self._warn = node.get_logger(), warn
@@ -28,18 +29,18 @@ class Watchdog:
     def check(self, totals: Mapping[str, int]) -> str | None:
         """Log what is newly wrong. Returns the reason, if detections have been missing for a while."""
         for fault, remedy in REMEDIES.items():
-            if totals.get(fault, 0) >= REPEATED:
+            if totals.get(fault, 0) >= MIN_FAULTS:
                 self._warn(remedy)
         if self._detections.received > self._received:
             self._received, self._silent_checks = self._detections.received, 0
             self._busy_checks += 1
-            if self._busy_checks == SILENCE and not self._images.received:
+            if self._busy_checks == SILENT_SECONDS and not self._images.received:
                 self._log.info(f"No images on {self._images.topic}: {self._images.why_silent()}. Tracking from boxes.")
             return None
         self._silent_checks += 1
-        if self._silent_checks < SILENCE:
+        if self._silent_checks < SILENT_SECONDS:
             return None
         reason = f"No detections on {self._detections.topic}: {self._detections.why_silent()}."
-        if self._silent_checks == SILENCE:
+        if self._silent_checks == SILENT_SECONDS:
             self._log.warning(reason)
         return reason

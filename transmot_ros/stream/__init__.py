@@ -1,4 +1,4 @@
-"""From messages to tracks and back, free of ROS: what the node and the bag reader share."""
+"""From messages to tracks and back. It imports no ROS, so that the node and the bag reader can share it."""
 
 from pathlib import Path
 

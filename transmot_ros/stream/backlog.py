@@ -1,15 +1,22 @@
-"""Which of the waiting frames to track, and how long to wait for an image: the node's two choices about time."""
+"""The node's two scheduling decisions: which queued frame to track next, and how long to wait for its image."""
 
 from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-OVERLOADED = 2  # frames in a row during whose tracking another one came
-SHORTEST_WAIT = 0.005  # seconds
+# The node is overloaded once this many frames in a row were still being tracked when the next one came.
+# Two is the fewest that tells a lasting overload from one slow frame.
+OVERLOAD_FRAMES = 2
+
+# The rest were chosen by judgement.
+MIN_WAIT = 0.005  # seconds. It is enough for an image sent with its detections, and costs little if that was lost.
+_WAIT_MARGIN = 1.5  # The next image may be somewhat later than the worst so far.
+_DELAY_WINDOW = 30  # frames, so that a late image is forgotten after a second at 30 Hz
+_FRAMES_REMEMBERED = 16  # At 120 Hz, this many frames still span the default `image_wait`.
 
 
-class Waiting(NamedTuple):
-    """A message that has been received."""
+class QueuedMessage(NamedTuple):
+    """A serialized message of detections that has been received and not yet tracked."""
 
     data: bytes
     stamp: int  # nanoseconds
@@ -18,58 +25,59 @@ class Waiting(NamedTuple):
 
 
 class Backlog:
-    """After a hiccup, every frame is still tracked. Under sustained load, the newest frame wins."""
+    """The queue of frames. After a brief stall every frame is tracked; under sustained load only the newest is."""
 
     def __init__(self) -> None:
         self.dropped = 0
-        self._waiting: deque[Waiting] = deque()
-        self._pressed = 0
-        self._works: deque[float] = deque(maxlen=2)  # two, since one slow frame may itself be the hiccup
+        self._queue: deque[QueuedMessage] = deque()
+        self._overrun_frames = 0  # in a row
+        # The quicker of the last two frames predicts the next, because one slow frame may be what caused the backlog.
+        self._durations: deque[float] = deque(maxlen=2)
         self._spent = 0.0  # seconds of work on the present backlog
 
     def __len__(self) -> int:
-        return len(self._waiting)
+        return len(self._queue)
 
-    def extend(self, messages: Iterable[Waiting]) -> None:
+    def extend(self, messages: Iterable[QueuedMessage]) -> None:
         """Queue messages."""
-        self._waiting.extend(messages)
+        self._queue.extend(messages)
 
-    def pop(self, longest: float) -> Waiting:
-        """The frame to track now: the oldest, if catching up takes under `longest` seconds in all."""
-        behind = len(self._waiting) - 1
-        catching_up = self._spent + behind * min(self._works, default=0.0)
-        if self._pressed >= OVERLOADED or catching_up >= longest:
+    def pop(self, max_catch_up: float) -> QueuedMessage:
+        """The oldest frame, or the newest if catching up would take `max_catch_up` seconds or more in all."""
+        behind = len(self._queue) - 1
+        catching_up = self._spent + behind * min(self._durations, default=0.0)
+        if self._overrun_frames >= OVERLOAD_FRAMES or catching_up >= max_catch_up:
             self.dropped += behind
-            self._waiting = deque([self._waiting[-1]])
-        return self._waiting.popleft()
+            self._queue = deque([self._queue[-1]])
+        return self._queue.popleft()
 
-    def finish(self, work: float, came_meanwhile: list[Waiting]) -> None:
-        """Note that the latest frame took `work` seconds, and queue what came in that time."""
-        self._works.append(work)
-        self._spent = self._spent + work if self._waiting else 0.0
-        self._pressed = self._pressed + 1 if came_meanwhile else 0
+    def finish(self, duration: float, came_meanwhile: list[QueuedMessage]) -> None:
+        """Note that the latest frame took `duration` seconds, and queue what came in that time."""
+        self._durations.append(duration)
+        self._spent = self._spent + duration if self._queue else 0.0
+        self._overrun_frames = self._overrun_frames + 1 if came_meanwhile else 0
         self.extend(came_meanwhile)
 
 
-class Patience:
-    """A few milliseconds for a late image; more only where images do come that late, as large ones from a bag do."""
+class ImageWait:
+    """How long detections wait for their image: a few milliseconds, or more if images have been arriving later."""
 
     def __init__(self) -> None:
-        self._frames: deque[tuple[int, float]] = deque(maxlen=16)  # stamp, and when it was received
-        self._lateness: deque[float] = deque(maxlen=30)  # for each of the latest frames
+        self._frames: deque[tuple[int, float]] = deque(maxlen=_FRAMES_REMEMBERED)  # stamp, and when it was received
+        self._delays: deque[float] = deque(maxlen=_DELAY_WINDOW)  # seconds by which images trailed their detections
 
     def note_frame(self, stamp: int, received: float) -> None:
         """Note a message of detections."""
         self._frames.append((stamp, received))
-        self._lateness.append(0.0)
+        self._delays.append(0.0)
 
     def note_image(self, stamp: int, received: float) -> None:
         """Note an image, which is late if its detections came first."""
         for frame_stamp, frame_received in self._frames:
             if frame_stamp == stamp:
-                self._lateness[-1] = max(self._lateness[-1], received - frame_received)
+                self._delays[-1] = max(self._delays[-1], received - frame_received)
 
-    def seconds(self, longest: float) -> float:
-        """How long to wait. Images that come after `longest` are not worth waiting for."""
-        latest = max((lateness for lateness in self._lateness if lateness < longest), default=0.0)
-        return min(max(1.5 * latest, SHORTEST_WAIT), longest)
+    def seconds(self, max_wait: float) -> float:
+        """How long to wait. Images that trail by more than `max_wait` do not count, since no wait would catch them."""
+        worst = max((delay for delay in self._delays if delay < max_wait), default=0.0)
+        return min(max(_WAIT_MARGIN * worst, MIN_WAIT), max_wait)

@@ -5,7 +5,12 @@ import numpy as np
 from transmot_ros.stream.settings import StreamSettings
 
 Size = tuple[int, int]  # width, height
-_EVIDENCE = 100  # frames
+
+# These were chosen by judgement, so that only a plain mismatch switches the images off.
+_MAX_NORMALIZED = 2  # A normalised box may stick out of the image, but no box in pixels ends this near the origin.
+_WIDER_IMAGE = 1.5  # In an image this much wider than the network's input, boxes should sometimes lie beyond it.
+_EDGE_TOLERANCE = 0.02  # Boxes that are cut off at the network's edge end within this share of it.
+_MIN_FRAMES = 100  # A few seconds of boxes are needed before their staying in one corner means anything.
 
 
 def onto_image(boxes: np.ndarray, size: Size | None, settings: StreamSettings) -> np.ndarray:
@@ -23,31 +28,35 @@ def onto_image(boxes: np.ndarray, size: Size | None, settings: StreamSettings) -
     return (boxes - margin) * scale
 
 
-class Fit:
+class CoordinateCheck:
     """Watches for boxes that plainly are not measured in the image's pixels, whose crops would show something else."""
 
     def __init__(self) -> None:
-        self._reach = np.zeros(2)  # the furthest right and down that any box has been
+        self._extent = np.zeros(2)  # the furthest right and down that any box has been
         self._frames = 0
 
-    def mismatch(self, boxes: np.ndarray, size: Size, settings: StreamSettings, frameless: bool) -> str | None:
-        """What is wrong, if anything. `frameless` detections lack the frame_id that their image has."""
-        boxes = boxes[(np.abs(boxes) < 1e9).all(axis=1)]
+    def mismatch(self, boxes: np.ndarray, size: Size, settings: StreamSettings, lacks_frame_id: bool) -> str | None:
+        """What is wrong, if anything.
+
+        `lacks_frame_id` says that the image has a frame_id and the detections have none. That is how Isaac ROS's
+        YOLOv8 publishes, and its boxes are in the network's coordinates.
+        """
+        boxes = boxes[(np.abs(boxes) < 1e9).all(axis=1)]  # NaN and absurd boxes say nothing about the rest.
         if not len(boxes):
             return None
         width, height = size
-        reach = boxes[:, 2:].max(axis=0)
-        if reach.max() <= 2:
+        extent = boxes[:, 2:].max(axis=0)
+        if extent.max() <= _MAX_NORMALIZED:
             return "they lie between 0 and 1"
         outside = (boxes[:, 0] >= width) | (boxes[:, 1] >= height)
         if 2 * outside.sum() > len(boxes):
             return f"most lie outside its {width}×{height} pixels"
 
-        self._reach = np.maximum(self._reach, reach)
+        self._extent = np.maximum(self._extent, extent)
         self._frames += 1
         network = np.array([settings.network_width, settings.network_height])
-        confined = width >= 1.5 * network[0] and (self._reach <= 1.02 * network).all()
-        fills_network = self._frames >= _EVIDENCE and self._reach[0] >= 0.98 * network[0]
-        if settings.box_coordinates == "image" and confined and (frameless or fills_network):
+        confined = width >= _WIDER_IMAGE * network[0] and (self._extent <= (1 + _EDGE_TOLERANCE) * network).all()
+        fills_network = self._frames >= _MIN_FRAMES and self._extent[0] >= (1 - _EDGE_TOLERANCE) * network[0]
+        if settings.box_coordinates == "image" and confined and (lacks_frame_id or fills_network):
             return f"all lie within {network[0]}×{network[1]} of its {width}×{height} pixels"
         return None

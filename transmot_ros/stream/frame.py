@@ -1,4 +1,4 @@
-"""The answer to one detection message."""
+"""The result of tracking one detection message."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -27,11 +27,11 @@ _NO_TRACKS = Tracks(
 
 @dataclass(frozen=True)
 class Frame:
-    """Tracks, with what their detections carried beside a box."""
+    """Tracks, with the angles and poses of their detections, their 3D positions and the image."""
 
     header: Header
     seconds: float  # on the tracker's clock
-    tracks: Tracks  # `detection_index` counts in the message, whatever the class filters left out
+    tracks: Tracks  # `detection_index` is the row in the message, before any class filter
     angles: np.ndarray | None = None  # as in `DetectionMessage`, a row for each track
     poses: np.ndarray | None = None
     image: np.ndarray | None = None  # (H, W, 3) BGR
@@ -51,7 +51,7 @@ class Frame:
         detections = DetectionMessage(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, poses)
         return codec.write(detections, tracks.ids, self.pose_frame)
 
-    def followed_by(
+    def next_frame(
         self, header: Header, seconds: float, tracks: Tracks, detections: DetectionMessage, image: np.ndarray | None
     ) -> "Frame":
         """The next frame. A track that the detector missed keeps the angle and pose that it has in this one."""
@@ -59,7 +59,7 @@ class Frame:
         poses = self._inherited(tracks, detections.poses, self.poses, NO_POSE)
         return Frame(header, seconds, tracks, angles, poses, image)
 
-    def carried(self, header: Header, seconds: float, predicted: Tracks) -> "Frame":
+    def extrapolated(self, header: Header, seconds: float, predicted: Tracks) -> "Frame":
         """This frame's tracks at another moment, for which nothing was detected."""
         unmatched = dataclasses.replace(
             predicted, detection_index=np.full(len(predicted), -1), stages=np.full(len(predicted), Stage.NONE)

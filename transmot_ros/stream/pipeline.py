@@ -1,4 +1,4 @@
-"""One camera's messages through the tracker. The node and the bag reader both run this."""
+"""Takes one camera's messages through the tracker. The node and the bag reader both run this."""
 
 import dataclasses
 import logging
@@ -10,23 +10,24 @@ import numpy as np
 
 from transmot_ros import Tracker
 from transmot_ros.declaration import Setting
+from transmot_ros.stream.clock import Step, StreamClock
 from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
 from transmot_ros.stream.codecs.message import Codec, DetectionMessage
-from transmot_ros.stream.coordinates import Fit, Size, onto_image
+from transmot_ros.stream.coordinates import CoordinateCheck, Size, onto_image
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.images import read_bgr
-from transmot_ros.stream.notices import Notices
-from transmot_ros.stream.pairing import ImageBuffer
+from transmot_ros.stream.localizer import Localizer
+from transmot_ros.stream.pairing import UNPAIRED_FRAMES, ImageBuffer
 from transmot_ros.stream.settings import StreamSettings, split
-from transmot_ros.stream.space import Space
-from transmot_ros.stream.timeline import Step, Timeline
+from transmot_ros.stream.warn_once import WarnOnce
 from transmot_ros.tracking.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-BARREN_FRAMES = 30  # with boxes and no track, before that is worth a warning
-UNPAIRED_FRAMES = 10  # in a row, after which images are not merely lost
+# The log warns after this many frames that have boxes and no track. It was chosen by judgement: a second at 30 Hz,
+# where a track normally starts within a few frames.
+TRACKLESS_FRAMES = 30
 
 
 class Pipeline:
@@ -42,16 +43,16 @@ class Pipeline:
         self.settings = StreamSettings().changed(own)
         self.tracker = Tracker(**trackers)
         self.codec = codec
-        self.warn = Notices(warn)
+        self.warn = WarnOnce(warn)
         self.counts: Counter[str] = Counter()
         self.image_size: Size | None = None
-        self.space = Space(self.warn)
-        self._timeline = Timeline()
+        self.localizer = Localizer(self.warn)
+        self._clock = StreamClock()
         self._images = ImageBuffer()
         self._images_when_paired = 0
-        self._fit = Fit()
+        self._coordinates = CoordinateCheck()
         self._latest = Frame.empty(Header(0, 0))
-        self._barren_frames = 0
+        self._trackless_frames = 0
         self._warm_up()
 
     @staticmethod
@@ -69,7 +70,7 @@ class Pipeline:
     def reset(self) -> None:
         """Forget every track. Ids are not reused."""
         self.tracker.reset()
-        self.space.locator.reset()
+        self.localizer.locator.reset()
         self._latest = Frame.empty(self._latest.header)
 
     def add_image(self, message: Any) -> None:
@@ -79,14 +80,14 @@ class Pipeline:
 
     def add_depth(self, message: Any) -> None:
         """Hold a depth Image for its detections."""
-        self.space.depths.add(message, self._image_tolerance)
+        self.localizer.depths.add(message, self._image_tolerance)
 
     def awaits(self, stamp: int) -> bool:
         """Whether an image for detections with this stamp is probably about to arrive."""
-        return any(images.expects(stamp, self._image_tolerance) for images in (self._images, self.space.depths))
+        return any(images.expects(stamp, self._image_tolerance) for images in (self._images, self.localizer.depths))
 
     def track(self, data: bytes, arrival: int) -> Frame:
-        """The answer to a serialized message. `arrival`, in nanoseconds, stands in for a missing stamp."""
+        """The tracks for a serialized message. `arrival`, in nanoseconds, stands in for a missing stamp."""
         self.counts["frames"] += 1
         header = Header.read(data)
         try:
@@ -96,11 +97,11 @@ class Pipeline:
             self.warn(f"Refused a frame: {error} (max_detections is {self.tracker.settings.max_detections}).")
             return Frame.empty(header)
 
-        step = self._timeline.advance(header.stamp, arrival)
-        if step is Step.STRAY:
+        step = self._clock.advance(header.stamp, arrival)
+        if step is Step.OUT_OF_ORDER:
             self.counts["stray frames"] += 1
             self.warn("Detections came late, twice or with a wild stamp. They are answered with the latest tracks.")
-            return self._carried(header, self._timeline.seconds)
+            return self._extrapolated(header, self._clock.seconds)
         if step is Step.RESTART:
             self.counts["restarts"] += 1
             self.warn("Time jumped, as when a bag loops or a simulation restarts. Tracks start afresh.")
@@ -109,12 +110,12 @@ class Pipeline:
             self.warn("Detections have a zero or unchanging stamp. Their time of arrival is used, and no images.")
         stamped = step is not Step.UNSTAMPED
         depth_tolerance = round(self.settings.depth_tolerance * SECOND) if stamped else None
-        self._latest = self.space.measured(self._update(detections, stamped), depth_tolerance)
+        self._latest = self.localizer.measured(self._update(detections, stamped), depth_tolerance)
         return self._latest
 
     def predict(self, header: Header, arrival: int) -> Frame:
-        """The latest tracks, carried to the moment of an image with this header."""
-        return self._carried(header, self._timeline.seconds_at(header.stamp, arrival))
+        """The latest tracks, extrapolated to the stamp of an image with this header."""
+        return self._extrapolated(header, self._clock.seconds_at(header.stamp, arrival))
 
     def _warm_up(self) -> None:
         """Load the codec's kernels now, so that no real frame waits for them."""
@@ -126,10 +127,10 @@ class Pipeline:
 
     @property
     def _calibrated_size(self) -> Size | None:
-        return self.space.calibration.size if self.space.calibration else None
+        return self.localizer.calibration.size if self.localizer.calibration else None
 
     def _update(self, detections: DetectionMessage, stamped: bool) -> Frame:
-        header, seconds = detections.header, self._timeline.seconds
+        header, seconds = detections.header, self._clock.seconds
         message = self._paired_image(header.stamp) if stamped else None
         image = None if message is None else self._decoded(message)
         rows = self.settings.wanted_rows(detections.classes)
@@ -142,13 +143,13 @@ class Pipeline:
         )
         if not isinstance(rows, slice):
             tracks = dataclasses.replace(tracks, detection_index=np.append(rows, -1)[tracks.detection_index])
-        self._explain_silence(detections, len(boxes), len(tracks))
-        return self._latest.followed_by(header, seconds, tracks, detections, image)
+        self._warn_if_nothing_is_tracked(detections, len(boxes), len(tracks))
+        return self._latest.next_frame(header, seconds, tracks, detections, image)
 
-    def _carried(self, header: Header, seconds: float) -> Frame:
-        if not len(self._latest.tracks) or abs(seconds - self._timeline.seconds) > self.settings.max_prediction:
+    def _extrapolated(self, header: Header, seconds: float) -> Frame:
+        if not len(self._latest.tracks) or abs(seconds - self._clock.seconds) > self.settings.max_prediction:
             return Frame.empty(header)
-        return self.space.predicted(self._latest.carried(header, seconds, self.tracker.predict(seconds)))
+        return self.localizer.predicted(self._latest.extrapolated(header, seconds, self.tracker.predict(seconds)))
 
     def _paired_image(self, stamp: int) -> Any | None:
         images = self._images
@@ -179,18 +180,19 @@ class Pipeline:
 
     def _fits(self, boxes: np.ndarray, header: Header, image_header: Header) -> bool:
         assert self.image_size
-        frameless = bool(image_header.frame_id and not header.frame_id)
-        mismatch = self._fit.mismatch(boxes, self.image_size, self.settings, frameless)
+        lacks_frame_id = bool(image_header.frame_id and not header.frame_id)
+        mismatch = self._coordinates.mismatch(boxes, self.image_size, self.settings, lacks_frame_id)
         if mismatch:
             self.warn(f"Boxes do not fit the image: {mismatch}. They are tracked without it. Set box_coordinates.")
         return not mismatch
 
-    def _explain_silence(self, detections: DetectionMessage, wanted: int, tracks: int) -> None:
+    def _warn_if_nothing_is_tracked(self, detections: DetectionMessage, wanted: int, tracks: int) -> None:
         if tracks or not len(detections.boxes):
-            self._barren_frames *= not tracks
+            if tracks:
+                self._trackless_frames = 0
             return
-        self._barren_frames += 1
-        if self._barren_frames != BARREN_FRAMES:
+        self._trackless_frames += 1
+        if self._trackless_frames != TRACKLESS_FRAMES:
             return
         if wanted:
             self.warn(

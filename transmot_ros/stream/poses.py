@@ -27,7 +27,7 @@ class Transform(NamedTuple):
         matrix[:3, 3] = self.translation
         return matrix
 
-    def turned(self, quaternions: np.ndarray) -> np.ndarray:
+    def rotate(self, quaternions: np.ndarray) -> np.ndarray:
         """(N, 4) orientations, in the new frame."""
         x, y, z, w = self.rotation
         return quaternions @ np.array([[w, -z, y, x], [z, w, -x, y], [-y, x, w, z], [-x, -y, -z, w]]).T
@@ -39,13 +39,13 @@ def split_poses(poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def located_poses(locations: Locations, detected: np.ndarray | None, camera: Transform | None) -> np.ndarray:
-    """Filtered positions with the detector's orientations. `camera` turns those into the frame of the positions."""
+    """Filtered positions with the detector's orientations. `camera` rotates those into the frame of the positions."""
     poses = np.tile(NO_POSE, (len(locations.known), 1)) if detected is None else detected.copy()
     covariances = poses[:, COVARIANCE].reshape(-1, 6, 6).copy()
     if camera is not None and detected is not None:
         oriented = (detected != NO_POSE).any(axis=1)
         rotation = camera.matrix()[:3, :3]
-        poses[oriented, ORIENTATION] = camera.turned(poses[oriented, ORIENTATION])
+        poses[oriented, ORIENTATION] = camera.rotate(poses[oriented, ORIENTATION])
         covariances[:, 3:, 3:] = rotation @ covariances[:, 3:, 3:] @ rotation.T
     covariances[:, :3], covariances[:, :, :3] = 0, 0
     covariances[:, :3, :3] = locations.covariances

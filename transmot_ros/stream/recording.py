@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
 
-_LOOKAHEAD = 8  # images
+# Detections are held back for at most this many images. It was chosen by judgement: at 30 Hz it is three times the
+# default `image_wait`, so a recording gets every image that the node would have waited for.
+_LOOKAHEAD = 8
 
 
 class Recorded(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from transmot_ros.declaration import Declared, setting
 
-SIDE = (1, 100_000)
+SIDE_LIMITS = (1, 100_000)  # pixels
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,17 @@ class StreamSettings(Declared):
         "with the image stretched over it, letterboxed in its middle or padded at its right and bottom.",
         choices=("image", "normalized", "stretched", "letterboxed", "padded"),
     )
-    network_width: int = setting(640, "Width of the detector's input, for `box_coordinates`.", limits=SIDE)
-    network_height: int = setting(640, "Height of the detector's input, for `box_coordinates`.", limits=SIDE)
+    network_width: int = setting(640, "Width of the detector's input, for `box_coordinates`.", limits=SIDE_LIMITS)
+    network_height: int = setting(640, "Height of the detector's input, for `box_coordinates`.", limits=SIDE_LIMITS)
+    # Ten microseconds allow for a stamp that was rounded to microseconds or went through a float.
     image_tolerance: float = setting(
         1e-5, "Seconds by which an image's stamp may differ from that of its detections.", limits=(0.0, 1.0)
     )
+    # This is a little over one frame at 30 Hz, since depth and colour need not be captured together.
     depth_tolerance: float = setting(
         0.04, "Seconds by which a depth image's stamp may differ from that of the detections.", limits=(0.0, 1.0)
     )
+    # Chosen by judgement, to bridge one dropped frame of a detector that runs at 1 Hz.
     max_prediction: float = setting(
         2.0, "Seconds after the latest detections for which boxes are still predicted.", limits=(0.0, 60.0)
     )

@@ -25,7 +25,9 @@ from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.poses import NO_POSE, POSE_SIZE
 
-LONGEST_CLASS = 255  # bytes. Some limit is needed, because every entry of a NumPy text array is as wide as the longest.
+MAX_CLASS_BYTES = (
+    255  # bytes. Some limit is needed, because every entry of a NumPy text array is as wide as the longest.
+)
 _BOX_SIZE = 5  # float64 values in a BoundingBox2D: centre x, centre y, angle, width, height
 _SMALLEST_DETECTION = 60  # bytes: a header (12), a count of hypotheses (4), a box (40) and an id's length (4)
 _LARGEST_VALUE = 1e30  # Anything larger counts as infinite, because float32 arithmetic overflows at 3e38.
@@ -102,7 +104,7 @@ def _read(body: np.ndarray, limit: int) -> tuple:
             if best < 0 or score > scores[row]:
                 best, scores[row] = first, score
                 classes[row, 0], classes[row, 1] = name, find_terminator(body, name, name_end)
-        if classes[row, 1] - classes[row, 0] > LONGEST_CLASS:
+        if classes[row, 1] - classes[row, 0] > MAX_CLASS_BYTES:
             raise ValueError("a class_id is longer than 255 bytes")
         if best >= 0:
             pose = floats[best + 1 : best + 1 + POSE_SIZE]

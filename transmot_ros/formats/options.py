@@ -1,4 +1,4 @@
-"""What a recording's files do not say for themselves."""
+"""The command line's options for reading recordings."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,8 +8,8 @@ from transmot_ros.formats.sequence import Sequence
 
 
 @dataclass(frozen=True)
-class Hints:
-    """What the user says about recordings, beyond where they are."""
+class ReadOptions:
+    """Overrides for a recording's frame rate, images, detections and topics."""
 
     use_images: bool = True
     rate: float | None = None

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable
 
-_MOST_KINDS = 200  # quoted input could make new kinds for ever
+# Warnings quote their input, so new kinds could come for ever. This is several times the number in the source.
+_MAX_KINDS = 200
 
 
-class Notices:
+class WarnOnce:
     """Passes on the first warning of each kind. Warnings that differ only in their numbers are one kind."""
 
     def __init__(self, log: Callable[[str], object]) -> None:
         self._log = log
-        self._said: set[str] = set()
+        self._logged: set[str] = set()
 
     def __call__(self, warning: str) -> None:
         kind = re.sub(r"-?[\d.]+", "", warning)
-        if kind not in self._said and len(self._said) < _MOST_KINDS:
-            self._said.add(kind)
+        if kind not in self._logged and len(self._logged) < _MAX_KINDS:
+            self._logged.add(kind)
             self._log(warning)

@@ -1,4 +1,4 @@
-"""Frames placed in 3D, from depth images or from the detector's own poses."""
+"""3D positions for tracks, from depth images or from the detector's own poses."""
 
 import dataclasses
 from collections.abc import Callable
@@ -10,13 +10,13 @@ from transmot_ros.stream.coordinates import Size
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.images import read_depth
-from transmot_ros.stream.pairing import ImageBuffer
+from transmot_ros.stream.pairing import UNPAIRED_FRAMES, ImageBuffer
 from transmot_ros.stream.poses import Transform, split_poses
 from transmot_ros.tracking.locator import Locator
 
 
-class Target(Protocol):
-    """A fixed frame, and the way to find the camera in it."""
+class TargetFrame(Protocol):
+    """A fixed tf frame, and a way to look up the camera's pose in it."""
 
     frame_id: str
 
@@ -31,13 +31,13 @@ class Calibration(NamedTuple):
     frame_id: str
 
 
-class Space:
+class Localizer:
     """Holds depth images and the calibration, and filters each track's position in `target` or the camera's frame."""
 
     def __init__(self, warn: Callable[[str], object]) -> None:
         self.depths = ImageBuffer()
         self.calibration: Calibration | None = None
-        self.target: Target | None = None
+        self.target: TargetFrame | None = None
         self.locator = Locator()
         self._warn = warn
         self._in_use = False
@@ -47,7 +47,7 @@ class Space:
         intrinsics = np.array(camera_info.k, float).reshape(3, 3)
         self.calibration = Calibration(intrinsics, (camera_info.width, camera_info.height), camera_info.header.frame_id)
 
-    def retarget(self, target: Target | None) -> None:
+    def set_target_frame(self, target: TargetFrame | None) -> None:
         """Filter in another frame from now on."""
         self.target = target
         self.locator.reset()
@@ -83,7 +83,7 @@ class Space:
         return dataclasses.replace(frame, locations=locations, camera=camera)
 
     def predicted(self, frame: Frame) -> Frame:
-        """`frame` with positions carried on from earlier ones."""
+        """`frame` with positions extrapolated from earlier ones."""
         if not self._in_use:
             return frame
         return dataclasses.replace(frame, locations=self.locator.predict(frame.tracks, frame.seconds))
@@ -95,6 +95,6 @@ class Space:
         if self.calibration is None:
             self._warn("Depth images arrive, but no camera_info yet. Positions need both.")
             return None
-        if self.depths.misses == 10:
+        if self.depths.misses == UNPAIRED_FRAMES:
             self._warn("No depth image is within depth_tolerance of the detections' stamp. Positions are not measured.")
         return None if message is None else read_depth(message)

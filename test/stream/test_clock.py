@@ -2,21 +2,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from transmot_ros.stream.clock import Step, StreamClock
 from transmot_ros.stream.header import SECOND
-from transmot_ros.stream.timeline import Step, Timeline
 
-FORWARD, UNSTAMPED, STRAY, RESTART = Step
+FORWARD, UNSTAMPED, OUT_OF_ORDER, RESTART = Step
 EPOCH = 1_700_000_000
 
 
 def run(stamps, period=0.1):
     """Each message's step, and the clock at the end."""
-    timeline = Timeline()
-    steps = [timeline.advance(round(s * 1000) * 10**6, round(i * period * SECOND)) for i, s in enumerate(stamps)]
-    return steps, timeline.seconds
+    clock = StreamClock()
+    steps = [clock.advance(round(s * 1000) * 10**6, round(i * period * SECOND)) for i, s in enumerate(stamps)]
+    return steps, clock.seconds
 
 
-def lap(start, frames, period=0.1):
+def steady(start, frames, period=0.1):
     return [start + period * frame for frame in range(frames)]
 
 
@@ -31,24 +31,27 @@ def test_a_simulation_may_start_at_zero():
 @pytest.mark.parametrize("start", [0, 5, EPOCH])
 @pytest.mark.parametrize("frames", [6, 300])
 def test_a_loop_restarts_at_its_first_message(start, frames):
-    steps, _ = run(lap(start, frames) * 2)
+    steps, _ = run(steady(start, frames) * 2)
     assert steps == [FORWARD] * frames + [RESTART] + [FORWARD] * (frames - 1)
 
 
 def test_a_loop_whose_first_messages_are_lost_restarts_at_once():
-    assert run(lap(EPOCH, 50) + lap(EPOCH + 0.3, 2))[0][50:] == [RESTART, FORWARD]
+    assert run(steady(EPOCH, 50) + steady(EPOCH + 0.3, 2))[0][50:] == [RESTART, FORWARD]
 
 
 @pytest.mark.parametrize("stamp", [EPOCH + 9.9, EPOCH + 9.8, EPOCH + 7.0, EPOCH + 10**6])
 def test_one_repeated_late_or_wild_stamp_changes_nothing(stamp):
-    steps, seconds = run([*lap(EPOCH, 100), stamp, EPOCH + 10])
-    assert steps[100:] == [STRAY, FORWARD]
+    steps, seconds = run([*steady(EPOCH, 100), stamp, EPOCH + 10])
+    assert steps[100:] == [OUT_OF_ORDER, FORWARD]
     assert seconds == 10
 
 
-@pytest.mark.parametrize(("start", "strays"), [(EPOCH + 7, 1), (EPOCH + 10**6, 1), (EPOCH + 9.2, 3)])
-def test_a_run_of_stray_stamps_is_a_new_clock(start, strays):
-    assert run(lap(EPOCH, 100) + lap(start, strays + 2))[0][100:] == [STRAY] * strays + [RESTART, FORWARD]
+@pytest.mark.parametrize(("start", "ignored"), [(EPOCH + 7, 1), (EPOCH + 10**6, 1), (EPOCH + 9.2, 3)])
+def test_a_run_of_out_of_order_stamps_is_a_new_clock(start, ignored):
+    assert run(steady(EPOCH, 100) + steady(start, ignored + 2))[0][100:] == [OUT_OF_ORDER] * ignored + [
+        RESTART,
+        FORWARD,
+    ]
 
 
 def test_zero_stamps_go_by_arrival():
@@ -62,7 +65,7 @@ def test_a_stuck_stamp_goes_by_arrival():
 
 
 def test_one_missing_stamp_is_no_restart_and_adds_no_time():
-    steps, seconds = run([*lap(EPOCH, 10), 0, EPOCH + 1.1])
+    steps, seconds = run([*steady(EPOCH, 10), 0, EPOCH + 1.1])
     assert steps[-2:] == [UNSTAMPED, FORWARD]
     assert seconds == 1.1
 
@@ -74,8 +77,8 @@ def test_stamps_may_begin_late():
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.integers(-(2**31) * SECOND, 2**31 * SECOND) | st.integers(0, 5), st.integers(0, SECOND))))
 def test_the_clock_never_falls(messages):
-    timeline, seconds = Timeline(), 0.0
+    clock, seconds = StreamClock(), 0.0
     for stamp, arrival in messages:
-        timeline.advance(stamp, arrival)
-        assert timeline.seconds >= seconds
-        seconds = timeline.seconds
+        clock.advance(stamp, arrival)
+        assert clock.seconds >= seconds
+        seconds = clock.seconds
