@@ -17,21 +17,14 @@ from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
 from transmot_ros.node.client import Client
+from transmot_ros.node.loopback import use_loopback
 from transmot_ros.node.settings import NODE_NAME
-from transmot_ros.stream.detections import Detections, write_detections
+from transmot_ros.stream.codecs.detection2d_array import write_detections
+from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header
 
 START = 1_700_000_000 * SECOND
-FIRST_START = 600.0  # seconds: it compiles the kernels
-
-
-def use_loopback() -> None:
-    """Keep this process and its children off the network, in a domain of their own."""
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(30 + os.getpid() % 70))
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
-        os.environ.pop(name, None)
-    if os.environ.get("ROS_DISTRO") == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+FIRST_START = 600.0  # seconds. A first start compiles the kernels, which can take minutes on a busy machine.
 
 
 def header_at(seconds: float) -> Header:
@@ -42,7 +35,7 @@ def header_at(seconds: float) -> Header:
 def detections_message(header: Header, boxes: Any) -> bytes:
     """Confident detections of people, serialized."""
     boxes = np.reshape(boxes, (-1, 4))
-    return write_detections(Detections(header, boxes, np.full(len(boxes), 0.9), np.full(len(boxes), "person")))
+    return write_detections(DetectionMessage(header, boxes, np.full(len(boxes), 0.9), np.full(len(boxes), "person")))
 
 
 class Rig(Client):
@@ -74,15 +67,15 @@ class Rig(Client):
 
     def wait_for_log(self, text: str) -> None:
         """Wait for a line, even through a first start."""
-        patience = self._timeout if "Ready on" in self.log else FIRST_START
-        self.spin_until(lambda: text in self.log or self.process.poll() is not None, patience)
+        timeout = self._timeout if "Ready on" in self.log else FIRST_START
+        self.spin_until(lambda: text in self.log or self.process.poll() is not None, timeout)
         if text not in self.log:
             raise TimeoutError(f"the node did not log {text!r}:\n{self.log}")
 
     def state(self) -> str:
         """The lifecycle state. Once this has returned, the node knows of every earlier `listen`."""
         name = f"{NODE_NAME}/get_state"
-        if name in self._services:  # only a new client is discovered after those subscriptions
+        if name in self._services:  # Discovery is in order, so an answer to a new client implies the subscriptions.
             self.node.destroy_client(self._services.pop(name))
         return self.call(GetState, name).current_state.label
 

@@ -1,11 +1,11 @@
-"""The answer to one detection message."""
+"""The result of tracking one detection message."""
 
 import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
-from transmot_ros.stream.detections import Detections, write_detections
+from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.poses import NO_POSE, Transform, located_poses
 from transmot_ros.tracking.locator import Locations
@@ -27,12 +27,12 @@ _NO_TRACKS = Tracks(
 
 @dataclass(frozen=True)
 class Frame:
-    """Tracks, with what their detections carried beside a box."""
+    """Tracks, with the angles and poses of their detections, their 3D positions and the image."""
 
     header: Header
     seconds: float  # on the tracker's clock
-    tracks: Tracks  # `detection_index` counts in the message, whatever the class filters left out
-    angles: np.ndarray | None = None  # as in `Detections`, a row for each track
+    tracks: Tracks  # `detection_index` is the row in the message, before any class filter
+    angles: np.ndarray | None = None  # as in `DetectionMessage`, a row for each track
     poses: np.ndarray | None = None
     image: np.ndarray | None = None  # (H, W, 3) BGR
     locations: Locations | None = None  # filtered, in `pose_frame`
@@ -44,22 +44,22 @@ class Frame:
         """A frame without tracks."""
         return cls(header, 0.0, _NO_TRACKS)
 
-    def serialized(self) -> bytes:
-        """The tracks as a Detection2DArray."""
+    def serialized(self, codec: Codec) -> bytes:
+        """The tracks as a message of the codec's type."""
         tracks = self.tracks
         poses = self.poses if self.locations is None else located_poses(self.locations, self.poses, self.camera)
-        detections = Detections(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, poses)
-        return write_detections(detections, tracks.ids, self.pose_frame)
+        detections = DetectionMessage(self.header, tracks.boxes, tracks.scores, tracks.classes, self.angles, poses)
+        return codec.write(detections, tracks.ids, self.pose_frame)
 
-    def followed_by(
-        self, header: Header, seconds: float, tracks: Tracks, detections: Detections, image: np.ndarray | None
+    def next_frame(
+        self, header: Header, seconds: float, tracks: Tracks, detections: DetectionMessage, image: np.ndarray | None
     ) -> "Frame":
         """The next frame. A track that the detector missed keeps the angle and pose that it has in this one."""
         angles = self._inherited(tracks, detections.angles, self.angles, np.zeros(()))
         poses = self._inherited(tracks, detections.poses, self.poses, NO_POSE)
         return Frame(header, seconds, tracks, angles, poses, image)
 
-    def carried(self, header: Header, seconds: float, predicted: Tracks) -> "Frame":
+    def extrapolated(self, header: Header, seconds: float, predicted: Tracks) -> "Frame":
         """This frame's tracks at another moment, for which nothing was detected."""
         unmatched = dataclasses.replace(
             predicted, detection_index=np.full(len(predicted), -1), stages=np.full(len(predicted), Stage.NONE)
