@@ -9,6 +9,7 @@ import pytest
 from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.cli import main
+from transmot_ros.formats.bag import DETECTIONS, Bag, write_bag
 from transmot_ros.formats.motchallenge import write_sequence
 from transmot_ros.stream.header import Header
 from transmot_ros.training.simulator import render, simulate
@@ -49,6 +50,32 @@ def test_the_node_gives_the_librarys_tracks_with_images(start, scene, tmp_path):
 @pytest.mark.skipif(not MOT17.exists(), reason="MOT17 is not beside the checkout")
 def test_the_node_gives_the_librarys_tracks_on_mot17(start, tmp_path):
     assert_node_equals_library(start(), MOT17, tmp_path)
+
+
+def rewritten_bag(scene, folder, change):
+    """The scene as a bag, in which `change(number, data)` has replaced each message."""
+    transmot("bag", scene, folder / "plain", "--no-images")
+    plain = Bag(folder / "plain")
+    with write_bag(folder / "bag", {"/detections": DETECTIONS}) as write:
+        for number, (topic, time, data) in enumerate(plain.messages(*plain.topics)):
+            write(topic.name, time, change(number, data))
+    return folder / "bag"
+
+
+def assert_replay_equals_track(robot, bag, out, *options):
+    assert not transmot("track", bag, "--out", out, "--set", "device=cpu", *options)
+    robot.wait_for_log("Ready on")
+    assert not transmot("replay", bag, "--out", out / "node.txt", "--namespace", robot.namespace)
+    assert (out / "node.txt").read_text() == (out / "bag.txt").read_text() != ""
+
+
+def test_unreadable_messages_in_a_bag_are_refused_by_the_node_and_by_track(start, scene, tmp_path):
+    def damage(number, data):
+        return {4: data[:8], 8: b"\0\0" + data[2:]}.get(number, data)
+
+    robot = start()
+    assert_replay_equals_track(robot, rewritten_bag(scene, tmp_path, damage), tmp_path, "--video")
+    assert robot.diagnostics(lambda values: values["frames"] == "15")["refused frames"] == "2"
 
 
 def test_replay_without_a_node_says_so_and_writes_nothing(scene, tmp_path, capsys):

@@ -82,6 +82,15 @@ def test_too_many_boxes_are_refused_by_name_and_harm_no_track():
     assert stream.play([6]).tracks.ids.tolist() == before.tracks.ids.tolist()
 
 
+@pytest.mark.parametrize("data", [b"", message(5)[:10], message(5)[:18], message(5)[:99], b"\0\0" + message(5)[2:]])
+def test_a_short_or_big_endian_message_is_refused_and_counted_and_harms_no_track(data):
+    stream = Stream()
+    before = stream.play(range(5))
+    assert not len(read_detections(stream.track(data, stamp(5)).serialized(stream.codec)).boxes)
+    assert stream.counts["refused frames"] == 1 and "Refused a frame" in stream.only_warning()
+    assert stream.play([6]).tracks.ids.tolist() == before.tracks.ids.tolist()
+
+
 @pytest.mark.parametrize("filters", [{"classes": "dog, person"}, {"ignore_classes": "car"}])
 def test_filtered_tracks_still_point_into_the_message(filters):
     tracks = Stream(**filters).play(range(5), classes=["car", "person"]).tracks

@@ -71,8 +71,9 @@ class BagRecording:
 
     def boxes(self) -> Iterable[np.ndarray]:
         """Each frame's detections."""
-        messages = self._bag.messages(self._detections)
-        return (onto_image(read_detections(data).boxes, None, self._pipeline.settings) for _, _, data in messages)
+        for _, _, data in self._bag.messages(self._detections):
+            with suppress(ValueError):  # The pipeline warns of an unreadable message.
+                yield onto_image(read_detections(data).boxes, None, self._pipeline.settings)
 
     def track(self) -> Iterator[tuple[int, Frame]]:
         """Each frame's tracks, with the nanoseconds at which it was recorded."""

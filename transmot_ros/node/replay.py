@@ -12,7 +12,7 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.node.client import Client
-from transmot_ros.stream.header import Header
+from transmot_ros.stream.header import BLANK_HEADER, Header
 from transmot_ros.stream.recording import Recorded, images_first
 
 
@@ -55,11 +55,11 @@ def _image_sender(client: Client, tracker: str, image_type: str) -> Callable[[by
 
 
 def _exchange(client: Client, publisher: Publisher, answers: deque[bytes], data: bytes) -> bytes:
-    """Publish, and return the answer that has the same header."""
-    header = Header.read(data)
+    """Publish, and return the answer that has the same header. If the header is unreadable, any answer will do."""
+    header = Header.read_or_blank(data)
 
     def answered() -> bool:
-        while answers and Header.read(answers[0]) != header:
+        while answers and header not in (BLANK_HEADER, Header.read(answers[0])):
             answers.popleft()
         return bool(answers)
 

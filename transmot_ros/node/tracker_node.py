@@ -133,7 +133,7 @@ class TrackerNode(parameters.ConfigurableNode):
         return [self._queued(data) for data in self._detections.take()]
 
     def _queued(self, data: bytes) -> QueuedMessage:
-        queued = QueuedMessage(data, Header.read(data).stamp, self._now(), time.monotonic())
+        queued = QueuedMessage(data, Header.read_or_blank(data).stamp, self._now(), time.monotonic())
         self._image_wait.note_frame(queued.stamp, queued.received)
         return queued
 

@@ -28,12 +28,22 @@ class Header(NamedTuple):
 
     @classmethod
     def read(cls, data: bytes) -> "Header":
-        """The header that opens a serialized message."""
+        """The header that opens a serialized message, or a ValueError."""
         start = len(ENCAPSULATION) + _FIXED_FIELDS.size
         if len(data) < start or data[:2] != ENCAPSULATION[:2]:
             raise ValueError("the message is not little-endian CDR with a header")
         sec, nanosec, length = _FIXED_FIELDS.unpack_from(data, len(ENCAPSULATION))
+        if len(data) < start + length:
+            raise ValueError("the message ends inside its header")
         return cls(sec, nanosec, data[start : start + length - 1].decode(errors="replace"))
+
+    @classmethod
+    def read_or_blank(cls, data: bytes) -> "Header":
+        """The same, or `BLANK_HEADER` if there is none to read. A refused message is answered with this header."""
+        try:
+            return cls.read(data)
+        except ValueError:
+            return BLANK_HEADER
 
     def put_on(self, message: Any) -> Any:
         """`message`, an object from rclpy, with this as its header."""
@@ -50,3 +60,6 @@ class Header(NamedTuple):
         """These fields in CDR, padded for the 4-byte count that follows them in every message written here."""
         name = self.frame_id.encode() + b"\0"
         return _FIXED_FIELDS.pack(self.sec, self.nanosec, len(name)) + name + bytes(-len(name) % 4)
+
+
+BLANK_HEADER = Header(0, 0)

@@ -15,7 +15,7 @@ from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
 from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.coordinates import CoordinateCheck, Size, onto_image
 from transmot_ros.stream.frame import Frame
-from transmot_ros.stream.header import SECOND, Header
+from transmot_ros.stream.header import BLANK_HEADER, SECOND, Header
 from transmot_ros.stream.images import read_bgr
 from transmot_ros.stream.localizer import Localizer
 from transmot_ros.stream.pairing import UNPAIRED_FRAMES, ImageBuffer
@@ -51,7 +51,7 @@ class Pipeline:
         self._images = ImageBuffer()
         self._images_when_paired = 0
         self._coordinates = CoordinateCheck()
-        self._latest = Frame.empty(Header(0, 0))
+        self._latest = Frame.empty(BLANK_HEADER)
         self._trackless_frames = 0
         self._warm_up()
 
@@ -89,14 +89,14 @@ class Pipeline:
     def track(self, data: bytes, arrival: int) -> Frame:
         """The tracks for a serialized message. `arrival`, in nanoseconds, stands in for a missing stamp."""
         self.counts["frames"] += 1
-        header = Header.read(data)
         try:
             detections = self.codec.read(data, self.tracker.settings.max_detections)
         except ValueError as error:
             self.counts["refused frames"] += 1
-            self.warn(f"Refused a frame: {error} (max_detections is {self.tracker.settings.max_detections}).")
-            return Frame.empty(header)
+            self.warn(f"Refused a frame: {error}.")
+            return Frame.empty(Header.read_or_blank(data))
 
+        header = detections.header
         step = self._clock.advance(header.stamp, arrival)
         if step is Step.OUT_OF_ORDER:
             self.counts["stray frames"] += 1

@@ -36,14 +36,19 @@ _LARGEST_VALUE = 1e30  # Anything larger counts as infinite, because float32 ari
 def read_detections(data: bytes, limit: int = 1_000_000) -> DetectionMessage:
     """The arrays of a serialized message. ValueError if it is malformed or has more than `limit` detections."""
     header = Header.read(data)
-    boxes, scores, angles, poses, class_spans, _, any_angle, any_pose = _read(body_of(data), limit)
+    body = body_of(data)
+    count, start = _read_length(body)
+    if count > limit:
+        raise ValueError(f"it has {count} boxes, and max_detections is {limit}")
+    boxes, scores, angles, poses, class_spans, _, any_angle, any_pose = _read(body, count, start)
     classes = np.array(strings_at(data, class_spans), dtype=str)
     return DetectionMessage(header, boxes, scores, classes, angles if any_angle else None, poses if any_pose else None)
 
 
 def read_ids(data: bytes) -> list[str]:
     """Each detection's `id` in a serialized message."""
-    return strings_at(data, _read(body_of(data), len(data))[5])
+    body = body_of(data)
+    return strings_at(data, _read(body, *_read_length(body))[5])
 
 
 def write_detections(detections: DetectionMessage, ids: np.ndarray | None = None, pose_frame: str = "") -> bytes:
@@ -81,13 +86,17 @@ def _all_finite(values: np.ndarray) -> bool:
 
 
 @kernel
-def _read(body: np.ndarray, limit: int) -> tuple:
-    """Boxes, scores, angles, poses, the spans of classes and ids, and whether any angle and any pose is set."""
-    floats = body[: len(body) & -8].view(np.float64)
+def _read_length(body: np.ndarray) -> tuple[int, int]:
+    """How many detections there are, and where the first one starts."""
     count, at = read_count(body, skip_header(body, 0))
     checked_end(body, at + count * _SMALLEST_DETECTION)
-    if count > limit:
-        raise ValueError("the message has more boxes than max_detections")
+    return count, at
+
+
+@kernel
+def _read(body: np.ndarray, count: int, at: int) -> tuple:
+    """Boxes, scores, angles, poses, the spans of classes and ids, and whether any angle and any pose is set."""
+    floats = body[: len(body) & -8].view(np.float64)
     boxes, scores, angles = np.empty((count, 4)), np.ones(count), np.zeros(count)
     poses = np.zeros((count, POSE_SIZE))
     poses[:, 6] = 1.0  # the quaternion's w
