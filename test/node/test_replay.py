@@ -78,6 +78,15 @@ def test_unreadable_messages_in_a_bag_are_refused_by_the_node_and_by_track(start
     assert robot.diagnostics(lambda values: values["frames"] == "15")["refused frames"] == "2"
 
 
+def test_a_bag_with_a_wrong_stamp_and_a_pause_gives_the_same_tracks_every_way(start, scene, tmp_path):
+    def restamp(number, data):
+        header = Header.read(data)
+        shift = 60 * (number == 5) + 20 * (number >= 10)
+        return data[:4] + header._replace(sec=header.sec + shift).serialized()[:8] + data[12:]
+
+    assert_replay_equals_track(start(), rewritten_bag(scene, tmp_path, restamp), tmp_path)
+
+
 def test_replay_without_a_node_says_so_and_writes_nothing(scene, tmp_path, capsys):
     transmot("bag", scene, tmp_path / "bag", "--no-images")
     assert transmot("replay", tmp_path / "bag", "--out", tmp_path / "out", "--namespace", "/nobody", "--timeout", 0.1)

@@ -81,6 +81,14 @@ def test_a_late_or_repeated_message_is_answered_and_harms_no_track(robot):
     assert (values["stray frames"], values["restarts"]) == ("2", "0")
 
 
+def test_single_wrong_stamps_change_no_id(robot):
+    offsets = dict(zip(range(20, 110, 10), [0.2, 0.5, 5, 60, 1800, -0.5, -5, -60, -1800], strict=True))
+    assert robot.walk() == [1, 2]
+    for frame in range(10, 110):
+        assert robot.ids(frame / 30, header=header_at(frame / 30 + offsets.get(frame, 0))) == [1, 2], frame
+    assert robot.diagnostics(lambda values: values["frames"] == "110")["restarts"] == "0"
+
+
 def test_motion_and_track_life_go_by_the_stamps(start):
     robot = start(max_occlusion=5.0).connect()
     states, seconds = robot.watch(TrackArray, "states"), 0.0

@@ -1,18 +1,32 @@
+import functools
+
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from transmot_ros import Tracker
 from transmot_ros.stream.clock import Step, StreamClock
+from transmot_ros.stream.continuity import Continuity
 from transmot_ros.stream.header import SECOND
 
-FORWARD, UNSTAMPED, OUT_OF_ORDER, RESTART = Step
+FORWARD, UNSTAMPED, OUT_OF_ORDER, DEFERRED, REBASED, RESTART = Step
 EPOCH = 1_700_000_000
+
+
+@functools.cache
+def no_tracks():
+    """With nothing to continue, the stamps alone decide. test_bad_stamps.py has the cases with tracks."""
+    return Continuity(Tracker(device="cpu"), np.zeros((0, 4)))
 
 
 def run(stamps, period=0.1):
     """Each message's step, and the clock at the end."""
     clock = StreamClock()
-    steps = [clock.advance(round(s * 1000) * 10**6, round(i * period * SECOND)) for i, s in enumerate(stamps)]
+    steps = [
+        clock.advance(round(s * 1000) * 10**6, round(i * period * SECOND), no_tracks(), b"%d" % i)
+        for i, s in enumerate(stamps)
+    ]
     return steps, clock.seconds
 
 
@@ -79,6 +93,6 @@ def test_stamps_may_begin_late():
 def test_the_clock_never_falls(messages):
     clock, seconds = StreamClock(), 0.0
     for stamp, arrival in messages:
-        clock.advance(stamp, arrival)
+        clock.advance(stamp, arrival, no_tracks(), b"")
         assert clock.seconds >= seconds
         seconds = clock.seconds

@@ -47,19 +47,24 @@ class ImageBuffer:
         """Whether images are flowing and the one for `stamp` is still to come."""
         return self.received > 0 and self.misses < MAX_MISSES and self.latest_stamp < stamp - tolerance
 
-    def take(self, stamp: int, tolerance: int) -> Any | None:
-        """The image nearest to `stamp`, if it is within `tolerance`. Those that came before it are dropped."""
+    def find(self, stamp: int, tolerance: int) -> Any | None:
+        """The image nearest to `stamp`, if it is within `tolerance`."""
         nearest = min(reversed(self._images), key=lambda entry: abs(entry[0] - stamp), default=None)
-        if nearest is None or abs(nearest[0] - stamp) > tolerance:
+        return nearest[1] if nearest and abs(nearest[0] - stamp) <= tolerance else None
+
+    def take(self, stamp: int, tolerance: int) -> Any | None:
+        """The same, for the frame that is being tracked. Earlier images are dropped, and a miss is counted."""
+        found = self.find(stamp, tolerance)
+        if found is None:
             self.misses += 1
             self._missed.append(stamp)
             while self._images and self._images[0][0] < stamp - tolerance:
                 self._drop_oldest()
             return None
         self.misses = 0
-        while self._images[0] is not nearest:
+        while self._images[0][1] is not found:
             self._drop_oldest()
-        return nearest[1]
+        return found
 
     def _drop_oldest(self) -> None:
         self._bytes -= len(self._images.popleft()[1].data)

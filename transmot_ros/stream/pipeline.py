@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from transmot_ros import Tracker
+from transmot_ros import Tracker, Tracks
 from transmot_ros.declaration import Setting
 from transmot_ros.stream.clock import Step, StreamClock
 from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
 from transmot_ros.stream.codecs.message import Codec, DetectionMessage
+from transmot_ros.stream.continuity import Continuity
 from transmot_ros.stream.coordinates import CoordinateCheck, Size, onto_image
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import BLANK_HEADER, SECOND, Header
@@ -52,6 +53,7 @@ class Pipeline:
         self._images_when_paired = 0
         self._coordinates = CoordinateCheck()
         self._latest = Frame.empty(BLANK_HEADER)
+        self._deferred: DetectionMessage | None = None
         self._trackless_frames = 0
         self._warm_up()
 
@@ -68,10 +70,9 @@ class Pipeline:
         self.settings = settings
 
     def reset(self) -> None:
-        """Forget every track. Ids are not reused."""
-        self.tracker.reset()
-        self.localizer.locator.reset()
-        self._latest = Frame.empty(self._latest.header)
+        """Forget every track and the stamps so far. Ids are not reused."""
+        self._forget_tracks()
+        self._clock.reset()
 
     def add_image(self, message: Any) -> None:
         """Hold an Image or CompressedImage for its detections."""
@@ -97,21 +98,23 @@ class Pipeline:
             return Frame.empty(Header.read_or_blank(data))
 
         header = detections.header
-        step = self._clock.advance(header.stamp, arrival)
+        self._track_deferred(header.stamp)
+        continuity = Continuity(self.tracker, self._wanted_boxes(detections)[1])
+        step = self._clock.advance(header.stamp, arrival, continuity, data)
+        if step is Step.DEFERRED:
+            self._deferred = detections
+            return self._provisional(detections, continuity)
+        if step in (Step.OUT_OF_ORDER, Step.REBASED):
+            self._count_bad_stamp()
         if step is Step.OUT_OF_ORDER:
-            self.counts["stray frames"] += 1
-            self.warn("Detections came late, twice or with a wild stamp. They are answered with the latest tracks.")
             return self._extrapolated(header, self._clock.seconds)
         if step is Step.RESTART:
             self.counts["restarts"] += 1
             self.warn("Time jumped, as when a bag loops or a simulation restarts. Tracks start afresh.")
-            self.reset()
+            self._forget_tracks()
         if step is Step.UNSTAMPED:
             self.warn("Detections have a zero or unchanging stamp. Their time of arrival is used, and no images.")
-        stamped = step is not Step.UNSTAMPED
-        depth_tolerance = round(self.settings.depth_tolerance * SECOND) if stamped else None
-        self._latest = self.localizer.measured(self._update(detections, stamped), depth_tolerance)
-        return self._latest
+        return self._update(detections, stamped=step is not Step.UNSTAMPED)
 
     def predict(self, header: Header, arrival: int) -> Frame:
         """The latest tracks, extrapolated to the stamp of an image with this header."""
@@ -129,22 +132,54 @@ class Pipeline:
     def _calibrated_size(self) -> Size | None:
         return self.localizer.calibration.size if self.localizer.calibration else None
 
+    def _forget_tracks(self) -> None:
+        self.tracker.reset()
+        self.localizer.locator.reset()
+        self._latest, self._deferred = Frame.empty(self._latest.header), None
+
+    def _count_bad_stamp(self) -> None:
+        self.counts["stray frames"] += 1
+        self.warn("Detections came late, twice or with a wild stamp. Such stamps are ignored, and tracks are kept.")
+
+    def _wanted_boxes(self, detections: DetectionMessage) -> tuple[np.ndarray | slice, np.ndarray]:
+        """The rows that pass the class filters, and their boxes in image pixels."""
+        rows = self.settings.wanted_rows(detections.classes)
+        return rows, onto_image(detections.boxes[rows], self.image_size or self._calibrated_size, self.settings)
+
+    def _provisional(self, detections: DetectionMessage, continuity: Continuity) -> Frame:
+        """The answer to a deferred message: each box gets the id of the track beside it, and no track is changed."""
+        latest, seconds, rows = self._latest, self._clock.expected_seconds, self._wanted_boxes(detections)[0]
+        tracks = _indexed_in_message(continuity.matched_tracks(seconds, detections.scores[rows]), rows)
+        message = self._images.find(detections.header.stamp, self._image_tolerance)
+        frame = latest.next_frame(detections.header, seconds, tracks, detections, self._decoded(message))
+        return self.localizer.predicted(dataclasses.replace(frame, pose_frame=latest.pose_frame, camera=latest.camera))
+
+    def _track_deferred(self, next_stamp: int) -> None:
+        """Track the deferred message, if there is one, now that the next stamp shows when it was taken."""
+        detections, self._deferred = self._deferred, None
+        if detections is None:
+            return
+        stamp = self._clock.settle(detections.header.stamp, next_stamp)
+        if stamp != detections.header.stamp:
+            self._count_bad_stamp()
+        self._update(dataclasses.replace(detections, header=Header.at(stamp, detections.header.frame_id)), stamped=True)
+
     def _update(self, detections: DetectionMessage, stamped: bool) -> Frame:
         header, seconds = detections.header, self._clock.seconds
         message = self._paired_image(header.stamp) if stamped else None
-        image = None if message is None else self._decoded(message)
-        rows = self.settings.wanted_rows(detections.classes)
-        boxes = onto_image(detections.boxes[rows], self.image_size or self._calibrated_size, self.settings)
+        image = self._decoded(message)
+        rows, boxes = self._wanted_boxes(detections)
         usable = image is not None and self._fits(boxes, header, Header.of(message))
         self.counts["frames with an image"] += usable
 
         tracks = self.tracker.update(
             boxes, detections.scores[rows], detections.classes[rows], stamp=seconds, image=image if usable else None
         )
-        if not isinstance(rows, slice):
-            tracks = dataclasses.replace(tracks, detection_index=np.append(rows, -1)[tracks.detection_index])
         self._warn_if_nothing_is_tracked(detections, len(boxes), len(tracks))
-        return self._latest.next_frame(header, seconds, tracks, detections, image)
+        frame = self._latest.next_frame(header, seconds, _indexed_in_message(tracks, rows), detections, image)
+        depth_tolerance = round(self.settings.depth_tolerance * SECOND) if stamped else None
+        self._latest = self.localizer.measured(frame, depth_tolerance)
+        return self._latest
 
     def _extrapolated(self, header: Header, seconds: float) -> Frame:
         if not len(self._latest.tracks) or abs(seconds - self._clock.seconds) > self.settings.max_prediction:
@@ -169,7 +204,9 @@ class Pipeline:
                 )
         return message
 
-    def _decoded(self, message: Any) -> np.ndarray | None:
+    def _decoded(self, message: Any | None) -> np.ndarray | None:
+        if message is None:
+            return None
         try:
             image = read_bgr(message)
         except ValueError as error:
@@ -202,3 +239,10 @@ class Pipeline:
         else:
             seen = ", ".join(repr(name) for name in np.unique(detections.classes)[:10].tolist())
             self.warn(f"classes and ignore_classes let nothing through. The detector sends {seen}.")
+
+
+def _indexed_in_message(tracks: Tracks, rows: np.ndarray | slice) -> Tracks:
+    """`tracks` with `detection_index` counted in the whole message, of which the tracker was given only `rows`."""
+    if isinstance(rows, slice):
+        return tracks
+    return dataclasses.replace(tracks, detection_index=np.append(rows, -1)[tracks.detection_index])
