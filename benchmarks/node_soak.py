@@ -140,7 +140,7 @@ def odd_header(rng, frame):
     usual = START + frame * SECOND // RATE
     odd = [0, usual - SECOND // 10, usual - 100 * SECOND, usual + 10**5 * SECOND, -(2**31) * SECOND, 1]
     stamp = usual if rng.random() < 0.95 else int(rng.choice(odd))
-    return Header.at(stamp, str(rng.choice(["camera", "", "車/ é" * 50])))
+    return Header.at(stamp, str(rng.choice(["camera"] * 38 + ["", "車/ é" * 50])))
 
 
 def odd_detections(rng, header, frame):

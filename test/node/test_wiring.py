@@ -10,6 +10,8 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
+from transmot_ros.node.testing import header_at
+
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
@@ -56,6 +58,14 @@ def test_two_nodes_are_independent_and_a_reset_reuses_no_id(start):
     assert left.walk() == right.walk(start=5.0) == [1, 2]
     assert left.call(Trigger, "transmot_tracker/reset").success
     assert (left.walk(1 / 3), right.walk(5 + 1 / 3)) == ([3, 4], [1, 2])
+
+
+def test_a_second_camera_on_the_topic_gets_no_ids_and_is_named(robot):
+    assert robot.walk() == [1, 2]
+    for frame in range(10, 20):
+        assert robot.ids(frame / 30, header=header_at(frame / 30)._replace(frame_id="rear")) == []
+        assert robot.ids(frame / 30) == [1, 2]
+    robot.wait_for_log("Two cameras publish on one topic, with frame_id 'camera' and 'rear'")
 
 
 def test_a_managed_node_subscribes_only_while_it_is_active(start):

@@ -10,6 +10,7 @@ import numpy as np
 
 from transmot_ros import Tracker, Tracks
 from transmot_ros.declaration import Setting
+from transmot_ros.stream.cameras import CameraSelector, Source
 from transmot_ros.stream.clock import Step, StreamClock
 from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
 from transmot_ros.stream.codecs.message import Codec, DetectionMessage
@@ -48,6 +49,7 @@ class Pipeline:
         self.counts: Counter[str] = Counter()
         self.image_size: Size | None = None
         self.localizer = Localizer(self.warn)
+        self._cameras = CameraSelector(self.warn)
         self._clock = StreamClock()
         self._images = ImageBuffer()
         self._images_when_paired = 0
@@ -70,18 +72,22 @@ class Pipeline:
         self.settings = settings
 
     def reset(self) -> None:
-        """Forget every track and the stamps so far. Ids are not reused."""
+        """Forget every track, and the stamps and cameras so far. Ids are not reused."""
+        self._cameras = CameraSelector(self.warn)
         self._forget_tracks()
         self._clock.reset()
 
     def add_image(self, message: Any) -> None:
         """Hold an Image or CompressedImage for its detections."""
+        if self._cameras.is_other(message.header.frame_id):
+            return
         if self._images.add(message, self._image_tolerance):
             self.counts["late images"] += 1
 
     def add_depth(self, message: Any) -> None:
         """Hold a depth Image for its detections."""
-        self.localizer.depths.add(message, self._image_tolerance)
+        if not self._cameras.is_other(message.header.frame_id):
+            self.localizer.depths.add(message, self._image_tolerance)
 
     def awaits(self, stamp: int) -> bool:
         """Whether an image for detections with this stamp is probably about to arrive."""
@@ -98,6 +104,9 @@ class Pipeline:
             return Frame.empty(Header.read_or_blank(data))
 
         header = detections.header
+        if not self._is_from_followed_camera(detections, arrival):
+            self.counts["refused frames"] += 1
+            return Frame.empty(header)
         self._track_deferred(header.stamp)
         continuity = Continuity(self.tracker, self._wanted_boxes(detections)[1])
         step = self._clock.advance(header.stamp, arrival, continuity, data)
@@ -118,6 +127,8 @@ class Pipeline:
 
     def predict(self, header: Header, arrival: int) -> Frame:
         """The latest tracks, extrapolated to the stamp of an image with this header."""
+        if self._cameras.is_other(header.frame_id):
+            return Frame.empty(header)
         return self._extrapolated(header, self._clock.seconds_at(header.stamp, arrival))
 
     def _warm_up(self) -> None:
@@ -136,6 +147,16 @@ class Pipeline:
         self.tracker.reset()
         self.localizer.locator.reset()
         self._latest, self._deferred = Frame.empty(self._latest.header), None
+
+    def _is_from_followed_camera(self, detections: DetectionMessage, arrival: int) -> bool:
+        header = detections.header
+        if not header.frame_id and not len(detections.boxes):  # Some detectors leave an empty array's header blank.
+            return True
+        source = self._cameras.select(header.frame_id, header.stamp or arrival, self._clock.usual_gap)
+        if source is Source.NEW:
+            self._forget_tracks()
+            self._clock.reset()
+        return source is not Source.OTHER
 
     def _count_bad_stamp(self) -> None:
         self.counts["stray frames"] += 1
