@@ -48,6 +48,11 @@ def test_only_what_the_user_gave_is_passed_on_even_if_it_equals_the_default():
     assert pipeline_settings(["box_coordinates=image"], None) == {"box_coordinates": "image"}
 
 
+def test_a_parameter_file_may_list_classes_as_it_does_for_the_node(params):
+    path = params("/**: {ros__parameters: {classes: [0, person], ignore_classes: []}}")
+    assert pipeline_settings(None, path) == {"classes": "0,person", "ignore_classes": ""}
+
+
 def test_the_only_node_of_a_file_is_the_tracker_whatever_its_name(params):
     assert tracker_settings(None, params("front: {ros__parameters: {tau_M: 0.5}}")) == {"tau_M": 0.5}
 
@@ -59,7 +64,7 @@ def test_the_only_node_of_a_file_is_the_tracker_whatever_its_name(params):
         ("", "no ros__parameters"),
         ("a: [", "line 1"),
         ("a: {ros__parameters: {}}\nb: {ros__parameters: {}}", "among /a, /b"),
-        ("a: {ros__parameters: {weights: [1, 2]}}", "weights must be text"),
+        ("a: {ros__parameters: {weights: {a: b}}}", "weights must be text"),
     ],
 )
 def test_a_bad_parameter_file_is_refused(params, text, message):

@@ -52,6 +52,8 @@ def _changes(assignments: list[str], params: Path | None, *groups: Declared) -> 
 def _parse(text: Any, declared: Setting) -> Any:
     """`text` in the setting's type if it can be; otherwise as it is, for the declaration to refuse."""
     kind = type(declared.default)
+    if kind is str and isinstance(text, list) and all(isinstance(item, str) for item in text):
+        return ",".join(text)  # The node reads `classes: [person, car]` like this too.
     if not isinstance(text, str):
         return text
     try:
