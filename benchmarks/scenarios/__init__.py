@@ -1,0 +1,1 @@
+"""Seeded streams like a robot's, tracked beside ByteTrack. They share no code with the training simulator."""
