@@ -6,7 +6,7 @@
   <description>TransMOT multi-object tracking for any detector that publishes vision_msgs/Detection2DArray.</description>
   <maintainer email="maintainers@example.invalid">The transmot_ros project</maintainer>
   <license file="LICENSE">Apache-2.0</license>
-  <!-- For the weights that were trained on MOT17, DanceTrack and KITTI: see docs/model-card.md. -->
+  <!-- Only for the research weights and their encoder: see docs/model-card.md. -->
   <license>CC-BY-NC-SA-3.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

@@ -9,7 +9,7 @@ setup(
     name="transmot_ros",
     version="0.1.0",
     description="TransMOT multi-object tracking, with or without ROS 2",
-    license="Apache-2.0 AND CC-BY-NC-SA-3.0",  # the code; the weights trained on real footage
+    license="Apache-2.0 AND CC-BY-NC-SA-3.0",  # The second is for the `research` weights and their encoder alone.
     python_requires=">=3.10",
     packages=find_packages(include=["transmot_ros", "transmot_ros.*"]),
     package_data={"transmot_ros": ["py.typed", "**/*.safetensors", "**/*.onnx", "**/*.msg"]},

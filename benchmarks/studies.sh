@@ -1,23 +1,17 @@
 #!/usr/bin/env bash
-# Train the short runs behind the tables of generality and of ablations: benchmarks/studies.sh TRAIN_DATA OUT [NAME...]
+# Train the short runs behind the table of ablations: benchmarks/studies.sh TRAIN_DATA OUT [NAME...]
 # Score the files with benchmarks/accuracy.py. A run that is finished is skipped, and one that was interrupted resumes.
 set -euo pipefail
 data=${1:?the folder of training suites} out=${2:?the folder for the weights}
 shift 2
 export OMP_NUM_THREADS=1
 
-mot=("$data"/{mot17,mot17-frcnn})
-dance=("$data"/dancetrack "$data"/dancetrack)
-kitti=("$data"/kitti)
-all=("${mot[@]}" "${dance[@]}" "${kitti[@]}" "$data"/mot17-video)
+all=("$data"/{mot17,mot17-frcnn,dancetrack,dancetrack,kitti,mot17-video})
 
 study() {
   local file=$out/$1.safetensors
   [[ -e $file && ! -e $out/$1.checkpoint ]] && return
   case ${1%-*} in
-    without-mot17) options=("${dance[@]}" "${kitti[@]}") ;;
-    without-dancetrack) options=("${mot[@]}" "${kitti[@]}") ;;
-    without-kitti) options=("${mot[@]}" "${dance[@]}") ;;
     whole) options=("${all[@]}") ;;
     no-spatial) options=("${all[@]}" --model spatial=false) ;;
     no-temporal) options=("${all[@]}" --model temporal=false) ;;
@@ -30,5 +24,5 @@ study() {
 }
 
 # A name ends in its seed.
-(($#)) || set -- {without-{mot17,dancetrack,kitti},whole}-{0,1} {no-{spatial,temporal,rivals},papers-inputs,paper}-0
+(($#)) || set -- whole-{0,1} {no-{spatial,temporal,rivals},papers-inputs,paper}-0
 for name; do study "$name"; done

@@ -13,7 +13,7 @@ def toy_loss(match, exits):
     pairs = torch.eye(3)[[REAL, TO_SOURCE, TO_SINK, TO_SINK]]
     graphs = Graphs(*[None] * len(Graphs._fields))._replace(pairs=pairs)
     logits, by_row = torch.tensor([[0.0, 0.0, *exits], [match, 1 - match, 0.5, 0.5]])[:, :, None]
-    targets = Targets(torch.tensor([[1.0], [0.0], [0.0], [1.0]]), None, None, None)
+    targets = Targets(torch.tensor([[1.0], [0.0], [0.0], [1.0]]), None, None, None, torch.ones(4, 1))
     return paper_loss(Prediction(logits, by_row, None, None, None), graphs, targets).item()
 
 

@@ -112,3 +112,14 @@ def test_a_newcomer_where_a_walker_left_gets_a_new_id(rng, gap, way):
     counts = count(stream, track(stream))
     assert counts.handovers == 0
     assert counts.coverage > 0.95
+
+
+@pytest.mark.parametrize("count", [3, 6])
+def test_a_parked_car_keeps_its_id_while_everything_else_moves_as_one(rng, count):
+    times = clock(20, 15)
+    car = Thing(straight(times, (600, 600), size=(220, 120)), hidden=between(times, 3, 15))
+    surge = 150 * np.tanh(times - 8)[:, None] * (1, 0)
+    crowd = [Thing(path(np.add((300 + 130 * place, 200), surge))) for place in range(count)]
+    stream = detect(rng, times, [car, *crowd], score_noise=0.02)
+    ids = identities(stream, track(stream))[:, 0]
+    assert ids[-1] == ids[10] > 0

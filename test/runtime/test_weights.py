@@ -7,6 +7,7 @@ from safetensors.numpy import save_file
 
 from transmot_ros import Tracker
 from transmot_ros.runtime.weights import FORMAT_VERSION, HEADER_KEY, SHIPPED
+from transmot_ros.tracking.settings import Settings
 
 
 @pytest.fixture
@@ -18,8 +19,20 @@ def mine(tmp_path):
 
 def test_weights_load_from_a_path(mine):
     tracker = Tracker(weights=mine)
-    assert (tracker.weights.name, tracker.weights.licence) == ("mine", "CC-BY-NC-SA-3.0")
+    assert (tracker.weights.name, tracker.weights.licence) == ("mine", "Apache-2.0")
     assert tracker.update([[0, 0, 40, 100]], [0.95]).ids.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("name", "licence"), [("default", "Apache-2.0"), ("simulated", "Apache-2.0"), ("research", "CC-BY-NC-SA-3.0")]
+)
+def test_shipped_weights_come_with_an_encoder_of_their_own_licence(name, licence):
+    tracker = Tracker(weights=name)
+    assert tracker.weights.licence == tracker.encoder_weights.licence == licence
+
+
+def test_weights_of_an_unstated_licence_get_the_encoder_that_anyone_may_ship():
+    assert Settings().encoder_for("unstated") == "appearance-drawn"
 
 
 def test_missing_weights_are_named_beside_the_shipped_ones():
@@ -36,7 +49,7 @@ def test_a_truncated_file_is_refused(mine, suffix):
 
 
 def test_an_export_of_other_weights_is_refused(mine):
-    shutil.copy(SHIPPED / "simulated.onnx", mine.with_suffix(".onnx"))
+    shutil.copy(SHIPPED / "research.onnx", mine.with_suffix(".onnx"))
     with pytest.raises(ValueError, match="exported from other weights"):
         Tracker(weights=mine, device="cpu")
 

@@ -6,7 +6,7 @@ import pytest
 from transmot_ros import Stage, Tracker
 
 
-@pytest.fixture(params=["default", "simulated"])
+@pytest.fixture(params=["default", "research"])
 def tracker(request):
     return Tracker(weights=request.param)
 

@@ -18,7 +18,7 @@ def test_a_track_is_born_lost_recovered_and_ended(bare):
 
 def test_a_long_pause_ends_a_track_before_its_successor_is_born(bare):
     run = bare(max_occlusion=2)
-    run.step(0, [BOX])
+    events_of(run, [[BOX]] * 5)
     assert run.step(10, [BOX]) == [(Event.ENDED, 1, 0), (Event.BORN, 2, 0)]
 
 

@@ -75,7 +75,7 @@ def test_stage_1_waits_for_K_r_matches_in_a_row():
         ({"tau_M": np.nan}, "tau_M must be between 0 and 1"),
         ({"K_r": 2.5}, "K_r must be a whole number"),
         ({"tau_m": 0.5}, "did you mean tau_M"),
-        ({"weights": "simulated"}, "only be set at start-up"),
+        ({"weights": "research"}, "only be set at start-up"),
     ],
 )
 def test_a_refused_change_changes_nothing(change, message):

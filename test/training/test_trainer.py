@@ -8,6 +8,7 @@ from transmot_ros.formats.scoring import score
 from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import PRESETS
 from transmot_ros.tracking.graphs.schema import with_columns
+from transmot_ros.training import trainer
 from transmot_ros.training.simulator import simulate
 from transmot_ros.training.trainer import Plan, Trainer
 
@@ -42,3 +43,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(trained, tmp_path):
 def test_finished_weights_are_not_overwritten(trained):
     with pytest.raises(FileExistsError, match="exists"):
         Trainer(PLAN, trained[0], "test", "cpu")
+
+
+def test_the_count_of_processes_does_not_change_the_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "SHARD", 100)
+    files = [tmp_path / f"{jobs}.safetensors" for jobs in (1, 2)]
+    for jobs, out in enumerate(files, 1):
+        list(Trainer(replace(PLAN, rounds=1, samples=200), out, "test", "cpu", jobs).run())
+    assert files[0].read_bytes() == files[1].read_bytes()

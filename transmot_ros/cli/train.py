@@ -27,10 +27,12 @@ def train(
     images: Annotated[bool, typer.Option(help="Learn from the frames of sequences that have them.")] = True,
     rounds: Annotated[int, typer.Option(min=1, help="Each runs the tracker, then learns from those runs.")] = 6,
     samples: Annotated[int, typer.Option(min=1, help="Frames to learn from in each round.")] = 12_000,
+    batch: Annotated[int, typer.Option(min=1, help="Frames in each step of the optimiser.")] = 48,
     learning_rate: Annotated[float | None, typer.Option(min=0, help="By default, lower for fine-tuning.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     licence: Annotated[str | None, typer.Option(help="Recorded in the file. By default, that of --from.")] = None,
     device: Annotated[str, typer.Option(help="auto, cpu or cuda.")] = "auto",
+    jobs: Annotated[int, typer.Option(min=1, help="Processes that run the tracker.")] = 1,
 ) -> None:
     """Learn weights from labelled MOTChallenge folders. An interrupted run resumes when you repeat the command."""
     from transmot_ros.geometry.upright import UPRIGHT
@@ -58,8 +60,9 @@ def train(
         samples=samples,
         learning_rate=learning_rate or (FINE_TUNING_RATE if start else FRESH_RATE) * (32 / config.width) ** 0.5,
         seed=seed,
+        batch=batch,
     )
-    trainer = Trainer(plan, out, licence, resolve_device(settings.device))
+    trainer = Trainer(plan, out, licence, resolve_device(settings.device), jobs)
     with progress() as bars:
         task = bars.add_task("Rounds", total=rounds, completed=trainer.rounds_done)
         for loss in trainer.run(lambda share: bars.advance(task, share)):

@@ -11,7 +11,7 @@ Rectangle = Any  # left, top, right and bottom, in the plane of x and y
 
 
 class AxisNoise(NamedTuple):
-    """How one axis of the Kalman filters moves. Variances are in box sizes and seconds."""
+    """How one axis of the Kalman filters moves. Variances are in seconds, and for the centre in mean sides."""
 
     acceleration: float  # variance that the velocity gains in a second
     initial_velocity: float  # variance of a new track's velocity
@@ -85,6 +85,10 @@ class Geometry(KernelObject):
     def height(self, box: Box) -> float:
         return self.size(box)[-1]
 
+    def mean_side(self, box: Box) -> float:
+        """The box's size as one length, whatever its shape."""
+        return self.area(box) ** 0.5
+
     def iou(self, a: Box, b: Box) -> float:
         shared = self.intersection(a, b)
         return shared / (self.area(a) + self.area(b) - shared)
@@ -110,7 +114,7 @@ class Geometry(KernelObject):
         return (across**2 + down**2) ** 0.5 / self.height(box)
 
     def axis_scale(self, box: Box, axis: int) -> float:
-        """The unit of an axis's noise: the box's size for the centre's axes, and otherwise 1."""
+        """The unit of an axis's measurements: the box's size along it for the centre's axes, and otherwise 1."""
         return self.size(box)[axis] if axis < self.DIMENSIONS else 1.0
 
 

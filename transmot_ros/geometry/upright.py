@@ -14,10 +14,10 @@ MIN_SIDE = 1e-6  # Bound: far below a pixel, even if boxes are normalised to 0â€
 
 class Upright(Geometry):
     NUMBERS = ("x1", "y1", "x2", "y2")
-    # Estimates: things on the ground move and turn more across the image than up and down it, and change size slowly.
+    # Estimates: a walker covers about 1.3 mean sides a second, turns within a second, and changes size slowly.
     AXES = (
-        AxisNoise(1.0, 9.0, 0.003, 0.02, 0.5),  # x
-        AxisNoise(0.3, 1.0, 0.001, 0.003, 0.25),  # y
+        AxisNoise(0.7, 6.0, 0.0015, 0.008, 0.5),  # x
+        AxisNoise(0.7, 4.0, 0.002, 0.008, 0.25),  # y
         AxisNoise(0.3, 0.5, 0.002, 0.001, 0.25),  # log width
         AxisNoise(0.3, 0.5, 0.001, 0.001, 0.25),  # log height
     )

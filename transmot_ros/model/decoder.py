@@ -7,7 +7,7 @@ from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graph_attention import GraphAttention
 from transmot_ros.model.graphs import REAL, Graphs, T
 from transmot_ros.model.layers import FeedForward, Heads, NodeEmbedding, Perceptron, Residual, SlotSoftmax
-from transmot_ros.model.segments import segment_max
+from transmot_ros.model.segments import segment_max, zeros_for
 
 
 class PairGeometry(nn.Module):
@@ -55,7 +55,7 @@ class RowColumnPooling(nn.Module):
     def forward(self, pairs: Tensor, graphs: Graphs) -> Tensor:
         claims = self.claim(pairs).relu() * graphs.pairs[:, REAL : REAL + 1]
         strongest = [
-            segment_max(claims, groups, claims.new_zeros(nodes.shape[0], claims.shape[1])).index_select(0, groups)
+            segment_max(claims, groups, zeros_for(nodes, claims.shape[1])).index_select(0, groups)
             for groups, nodes in ((graphs.rows, graphs.candidates), (graphs.columns, graphs.observed))
         ]
         return self.weigh(pairs, torch.cat([pairs, *strongest], dim=1))

@@ -20,10 +20,12 @@ class TemporalAttention(nn.Module):
 
     def forward(self, states: Tensor, observed: Tensor) -> Tensor:
         """`states` is (tracklets·T, D) and `observed` is (tracklets, T)."""
-        width = states.shape[1]
+        width, members = states.shape[1], self.heads.members
         # A state has a key and a value for each head, in which the other heads' channels are 0.
         keys, values = (
-            (part(states)[:, None] * self.heads.members).view(-1, T * self.heads.count, width)
+            nn.functional.linear(
+                states, (part.weight * members[:, :, None]).flatten(0, 1), (part.bias * members).flatten()
+            ).view(-1, T * self.heads.count, width)
             for part in (self.key, self.value)
         )
         scores = self.query(states).view(-1, T, width) @ keys.mT * self.heads.scale

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.layers import FeedForward, Heads, bounded_exp
-from transmot_ros.model.segments import segment_sum
+from transmot_ros.model.segments import segment_sum, zeros_for
 
 
 class ChebConv(nn.Module):
@@ -16,9 +16,8 @@ class ChebConv(nn.Module):
         self.hops = hops
         self.linear = nn.Linear((hops + 1) * width, width)
 
-    def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor) -> Tensor:
-        """`weights` is (E, D): each edge's weight on every channel."""
-        zeros = torch.zeros_like(nodes)
+    def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor, weights: Tensor, zeros: Tensor) -> Tensor:
+        """`weights` is (E, D): each edge's weight on every channel. `zeros` is shaped like `nodes`."""
         degrees = segment_sum(weights, receivers, zeros)
         terms = [nodes]
         for hop in range(self.hops):
@@ -46,8 +45,7 @@ class GraphAttention(nn.Module):
         """`nodes` is (K, D); `senders` and `receivers` are (E,) and `weights` is (E, 1)."""
         weights = weights @ self.ones  # on every channel, which is quicker than to broadcast at each use
         products = self.query(nodes).index_select(0, receivers) * self.key(nodes).index_select(0, senders)
-        shares = self.heads.spread(bounded_exp(self.heads.scores(products * weights)))
-        values = self.value(nodes, senders, receivers, weights).index_select(0, senders)
-        zeros = torch.zeros_like(nodes)
+        shares, zeros = bounded_exp(self.heads.channel_scores(products * weights)), zeros_for(nodes, nodes.shape[1])
+        values = self.value(nodes, senders, receivers, weights, zeros).index_select(0, senders)
         attended = segment_sum(shares * values, receivers, zeros) / segment_sum(shares, receivers, zeros)
         return self.feed_forward(nodes, attended)

@@ -40,6 +40,10 @@ class Heads(nn.Module):
         """Scaled dot products (..., heads), from queries times keys (..., D)."""
         return products @ (self.members.T * self.scale)
 
+    def channel_scores(self, products: Tensor) -> Tensor:
+        """`spread` of `scores`, in one operation."""
+        return products @ (self.members.T @ self.members * self.scale)
+
     def spread(self, weights: Tensor) -> Tensor:
         """Each head's weight (..., heads) on each of its channels (..., D)."""
         return weights @ self.members

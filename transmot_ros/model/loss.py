@@ -20,6 +20,7 @@ class Targets(NamedTuple):
     iou: Any  # (P, 1) IoU of the pair's box with its object, or 0 without one; negative where nobody cares
     detection_error: Any  # (P, numbers) of each number of the detected box, over the object's size
     prediction_error: Any  # (P, numbers) and of the predicted box; both are 0 unless the pair is about one object
+    weight: Any  # (P, 1) how much the pair counts
 
 
 def paper_loss(output: Prediction, graphs: Graphs, targets: Targets) -> Tensor:
@@ -29,14 +30,15 @@ def paper_loss(output: Prediction, graphs: Graphs, targets: Targets) -> Tensor:
     """
     sink = graphs.pairs[:, TO_SINK, None]
     exits = binary_cross_entropy_with_logits(output.logits, targets.chosen, reduction="none")
-    return _mean(-output.by_row.log(), targets.chosen * (1 - sink)) + SINK_LAMBDA * _mean(exits, sink)
+    rows = _mean(-output.by_row.log(), targets.weight * targets.chosen * (1 - sink))
+    return rows + SINK_LAMBDA * _mean(exits, targets.weight * sink)
 
 
 def default_loss(output: Prediction, graphs: Graphs, targets: Targets) -> Tensor:
     """Cross-entropy along both rows and columns, plus the IoU and the box where a pair is likely to be chosen."""
-    real, source, sink = (graphs.pairs[:, kind, None] for kind in (REAL, TO_SOURCE, TO_SINK))
-    rows = _mean(-output.by_row.log(), targets.chosen * (1 - sink))
-    columns = _mean(-output.by_column.log(), targets.chosen * (1 - source))
+    real, source, sink = (graphs.pairs[:, kind, None] * targets.weight for kind in (REAL, TO_SOURCE, TO_SINK))
+    rows = _mean(-output.by_row.log(), targets.chosen * (real + source))
+    columns = _mean(-output.by_column.log(), targets.chosen * (real + sink))
 
     likely = (output.by_row * (source + real / 2) + output.by_column * (sink + real / 2)).detach()
     iou = binary_cross_entropy_with_logits(output.iou_logits, targets.iou.clamp(min=0), reduction="none")

@@ -9,7 +9,7 @@ from transmot_ros.model.decoder import Decoder
 from transmot_ros.model.encoder import Encoder
 from transmot_ros.model.graphs import Graphs, PairScores
 from transmot_ros.model.layers import bounded_exp
-from transmot_ros.model.segments import segment_sum
+from transmot_ros.model.segments import segment_sum, zeros_for
 
 
 class Prediction(NamedTuple):
@@ -40,7 +40,7 @@ class TransMOT(nn.Module):
         logits = self.match(pairs)
         shares = bounded_exp(logits)
         by_row, by_column = (
-            shares / segment_sum(shares, groups, shares.new_zeros(nodes.shape[0], 1)).index_select(0, groups)
+            shares / segment_sum(shares, groups, zeros_for(nodes, 1)).index_select(0, groups)
             for groups, nodes in ((graphs.rows, graphs.candidates), (graphs.columns, graphs.observed))
         )
         return Prediction(logits, by_row, by_column, self.presence(pairs), self.trust(pairs).sigmoid())

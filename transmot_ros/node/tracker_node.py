@@ -78,7 +78,8 @@ class TrackerNode(parameters.ConfigurableNode):
             return TransitionCallbackReturn.FAILURE
         self._active, tracker = True, self._pipeline.tracker
         self.get_logger().info(
-            f"Ready on {tracker.device}, with weights {tracker.weights.name} ({tracker.weights.licence}): "
+            f"Ready on {tracker.device}, with weights {tracker.weights.name} ({tracker.weights.licence}) "
+            f"and encoder {tracker.encoder_weights.name} ({tracker.encoder_weights.licence}): "
             f"{self._detections.topic} -> {self._outputs.tracks.topic}"
         )
         return TransitionCallbackReturn.SUCCESS

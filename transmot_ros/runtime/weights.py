@@ -12,6 +12,7 @@ FORMAT_VERSION = 2
 HEADER_KEY = "transmot_ros"
 DIGEST_KEY = "weights_sha256"  # in the ONNX export's metadata
 SHIPPED = Path(__file__).parent / "shipped"
+OTHER_NAMES = {"simulated": "default"}  # The default weights are the ones that learn from the simulator alone.
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Weights:
 def open_weights(name: str | Path, kind: str) -> Weights:
     """Shipped weights by name, or a file by path, holding a network of this `kind`."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.safetensors")}
+    shipped |= {other: shipped[usual] for other, usual in OTHER_NAMES.items()}
     path = shipped.get(str(name), Path(name).expanduser())
     if not path.is_file():
         raise FileNotFoundError(f"weights {str(name)!r} are neither a file nor one of {', '.join(sorted(shipped))}")

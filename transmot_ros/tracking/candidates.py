@@ -1,4 +1,4 @@
-"""A frame's detections as candidates, with scores and overlaps that mean the same for every detector."""
+"""A frame's detections as candidates, and how they lie among each other."""
 
 import numpy as np
 
@@ -6,10 +6,10 @@ from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel, put
 from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, FrameState
-from transmot_ros.tracking.state import Record
+from transmot_ros.tracking.scores import CONFIDENT, normalize_scores
+from transmot_ros.tracking.state import NO_EXTENT, Record
 
-MIN_TOP_SCORE = 0.3  # Estimate: scores are normalised by at least this, or an empty room's noise would look confident.
-CONFIDENT = 0.5  # Estimate: above this normalised score, a box is more likely real than not.
+EXTENT_SECONDS = 20.0  # Estimate: a box counts toward the edges for once or twice this, in which people cross a view.
 MAX_NEIGHBOURS = 6  # Budget: the edges of a node, besides the one to itself. It keeps a crowd's cost linear.
 
 
@@ -29,24 +29,26 @@ def fill_candidates(
             candidate = candidates[count]
             put(candidate.box, boxes[row])
             candidate.score, candidate.label, candidate.index = scores[row], labels[row], row
-            candidate.stamp, candidate.serial = stats.stamp, stats.candidates + count
-            stats.top_score = min(max(stats.top_score, candidate.score), 1.0)
-            stats.low_score = max(min(stats.low_score, candidate.score), 0.0)
+            candidate.stamp, candidate.given_stamp = stats.stamp, stats.given_stamp
+            candidate.serial = stats.candidates + count
             count += 1
     stats.candidates += count
-    for candidate in candidates[:count]:
-        _normalize_score(candidate, stats)
-        if candidate.normalized_score > CONFIDENT:
-            (left, top, right, bottom), view = geometry.bounds(candidate.box), stats.extent
-            put(view, (min(view[0], left), min(view[1], top), max(view[2], right), max(view[3], bottom)))
+    normalize_scores(candidates[:count], stats)
+    _update_extent(geometry, candidates[:count], stats)
     return count
 
 
 @kernel
-def _normalize_score(candidate: Record, stats: Record) -> None:
-    score, spread = min(max(candidate.score, 0.0), 1.0), stats.top_score - stats.low_score
-    candidate.normalized_score = score / max(stats.top_score, MIN_TOP_SCORE) if stats.top_score > 0 else 1.0
-    candidate.score_rank = (score - stats.low_score) / spread if spread > 0 else 1.0
+def _update_extent(geometry: Geometry, candidates: np.ndarray, stats: Record) -> None:
+    if stats.stamp - stats.extent_stamp > EXTENT_SECONDS:
+        put(stats.extent, stats.next_extent)
+        put(stats.next_extent, NO_EXTENT)
+        stats.extent_stamp = stats.stamp
+    for candidate in candidates:
+        if candidate.class_score > CONFIDENT:
+            left, top, right, bottom = geometry.bounds(candidate.box)
+            for view in (stats.extent, stats.next_extent):
+                put(view, (min(view[0], left), min(view[1], top), max(view[2], right), max(view[3], bottom)))
 
 
 @kernel
@@ -57,10 +59,10 @@ def outranks(candidate: Record, is_matched: bool, other: Record, other_is_matche
 
 @kernel
 def candidate_table(frame: FrameState, min_score: float) -> np.ndarray:
-    """A `search_table` of the candidates that are not discarded, from this normalised score up."""
+    """A `search_table` of the candidates that are not discarded, from this class score up."""
     table = search_table(len(frame.candidates))
     for row, candidate in enumerate(frame.candidates):
-        if frame.tracklet_of[row] != DISCARDED and candidate.normalized_score >= min_score:
+        if frame.tracklet_of[row] != DISCARDED and candidate.class_score >= min_score:
             insert(table, row, frame.geometry.bounds(candidate.box), 0.0)
     return table
 
@@ -87,6 +89,8 @@ def measure_overlaps(frame: FrameState) -> None:
         iou, inside = geometry.iou(candidate.box, other.box), geometry.share_inside(candidate.box, other.box)
         if outranks(other, other_is_matched, candidate, tracklet_of[row] >= 0):
             candidate.duplicate_iou = max(candidate.duplicate_iou, iou)
+        if other.label != candidate.label and iou > candidate.other_class_iou:
+            candidate.other_class_iou, candidate.other_class_confidence = iou, other.confidence
         if other.normalized_score > CONFIDENT:
             candidate.covered = max(candidate.covered, inside)
             if geometry.is_in_front(other.box, candidate.box):

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from transmot_ros.tracking.candidates import CONFIDENT, bounds_of
+from transmot_ros.tracking.candidates import bounds_of
 from transmot_ros.tracking.detections import Detections, as_array
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.identity.gallery import Embed
 from transmot_ros.tracking.motion.camera import UNKNOWN
+from transmot_ros.tracking.scores import CONFIDENT
 from transmot_ros.tracking.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ class FrameInputs:
     def __init__(self, appearance: "Appearance | None" = None, camera: "CameraMotion | None" = None) -> None:
         self._appearance, self._camera = appearance, camera
         self._image: np.ndarray | None = None
+        self.own_embeddings = False  # once the caller has given any, since the encoder's cannot be compared with them
         self._camera_saw_image = False
 
     def set_image(self, image: np.ndarray | None) -> None:
@@ -36,7 +38,7 @@ class FrameInputs:
         if self._camera is None or self._image is None or not settings.camera_motion:
             return UNKNOWN
         self._camera_saw_image = True
-        confident = frame.candidates["box"][frame.candidates["normalized_score"] > CONFIDENT]
+        confident = frame.candidates["box"][frame.candidates["class_score"] > CONFIDENT]
         transform = self._camera.estimate(self._image, bounds_of(frame.geometry, confident))
         return UNKNOWN if transform is None else transform
 
@@ -45,7 +47,7 @@ class FrameInputs:
         image, embeddings, appearance = self._image, detections.embeddings, self._appearance
         if embeddings is not None:
             return lambda rows: embeddings[frame.candidates["index"][rows]], sys.maxsize
-        if image is not None and appearance:
+        if image is not None and appearance and not self.own_embeddings:
             boxes = frame.candidates["box"]
             return lambda rows: appearance.embed(image, bounds_of(frame.geometry, boxes[rows])), max_crops
         return None, 0

@@ -9,12 +9,19 @@ from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.state import CLASS_VOTES, Record
 
 SLOT_PHASE = 0.0037  # Bound: any odd number of seconds keeps the periods' edges off the stamps of common frame rates.
+VOTE_SECONDS = 1.0  # Estimate: a flicker of the class is shorter than this, and a traffic light's phase is longer.
 
 
 @kernel
 def unseen(tracklet: Record, stats: Record) -> float:
     """Seconds since its latest detection."""
     return stats.stamp - tracklet.history[0].stamp
+
+
+@kernel
+def given_unseen(tracklet: Record, stats: Record) -> float:
+    """The same by the caller's stamps, which is what users' limits in seconds mean."""
+    return stats.given_stamp - tracklet.history[0].given_stamp
 
 
 @kernel
@@ -43,9 +50,14 @@ def _period_of(stamp: float, period: float) -> int:
 
 
 @kernel
-def vote(tracklet: Record, label: int) -> None:
-    """Count a detection's class, keeping the majority first. A class not yet counted takes the rarest one's place."""
+def vote(tracklet: Record, label: int, seconds: float) -> None:
+    """Count a detection's class, `seconds` after the frame before, and keep the majority first.
+
+    Votes fade, so the class follows a lasting change. A class not yet counted takes the rarest one's place.
+    """
     labels, votes = tracklet.labels, tracklet.votes
+    for place in range(CLASS_VOTES):
+        votes[place] *= VOTE_SECONDS / (VOTE_SECONDS + seconds)
     place = 0
     while place < CLASS_VOTES - 1 and votes[place] and labels[place] != label:
         place += 1

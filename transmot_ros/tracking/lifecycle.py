@@ -5,11 +5,20 @@ import numpy as np
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.runtime.kernels import kernel, put
 from transmot_ros.tracking.candidates import fill_candidates
+from transmot_ros.tracking.clock import advance_clock, usual_step
 from transmot_ros.tracking.detections import Detections
 from transmot_ros.tracking.events import Event, Events, add_event
 from transmot_ros.tracking.frame import UNMATCHED, Estimates, FrameState
-from transmot_ros.tracking.history import remember, unseen, vote
-from transmot_ros.tracking.motion.filters import correct_motion, filtered_box, predict_motion, start_motion
+from transmot_ros.tracking.history import given_unseen, remember, unseen, vote
+from transmot_ros.tracking.motion.filters import (
+    borrow_velocities,
+    correct_motion,
+    filtered_box,
+    predict_motion,
+    scale_velocities,
+    start_motion,
+    steady_box,
+)
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.tracking.state import Record, candidate_type, new_stream_stats, tracklet_type
 from transmot_ros.tracking.tracks import Stage
@@ -17,7 +26,11 @@ from transmot_ros.tracking.tracks import Stage
 FIRST_BUFFER = 256  # Budget: tracklets that fit before the buffer has to grow.
 TENTATIVE_SHARE = 0.4  # Estimate: this share of the birth threshold is enough to follow a candidate without an id.
 TENTATIVE_SECONDS = 0.15  # Estimate: a tentative tracklet outlives its detections by a few frames at 30 Hz.
+STEADY_HITS = 2  # Estimate: a track with this many matches in a row is real, even if its box is too thin to fit well,
+STEADY_SHARE = 0.5  # so this share of the report threshold is enough.
 PAUSE = 1.0  # Estimate: after more seconds than this without a frame, overdue tracklets end before any matching.
+# In a slow stream that is four frames, which a track outlives whatever `max_occlusion` is in seconds.
+MIN_BLEND_IOU = 0.2  # Estimate: a prediction that overlaps its detection less is wrong, and is not blended in.
 SCORE_RATE = 0.2  # Estimate: a tracklet's mean score follows its last five detections.
 STATS_RATE = 0.005  # Estimate: the stream's means follow the last 200 observations of established tracklets,
 STATS_PRIOR = 20  # and their starting values count as this many.
@@ -81,13 +94,15 @@ def _begin(
 ) -> tuple[Events, np.ndarray, np.ndarray, np.ndarray]:
     """Returns the tracks that ended, and the last three arrays of a `FrameState` in which nothing is matched."""
     stats, count = stream_stats[0], 0
-    stats.step, stats.stamp = stamp - stats.stamp, stamp
-    stats.frames += 1
+    slowness = stats.slowness
+    advance_clock(stats, stamp)
     events, event_count = np.empty((len(tracklets), 3), np.int64), 0
     for row, tracklet in enumerate(tracklets):
         if stats.step > PAUSE and _is_overdue(tracklet, stats, max_occlusion):
             event_count = add_event(events, event_count, Event.ENDED.value, tracklet.id, 0)
         else:
+            if stats.slowness != slowness:
+                scale_velocities(tracklet, stats.slowness / slowness)
             predict_motion(geometry, tracklet, stats.step)
             count = _keep(tracklets, row, count)
     usable = fill_candidates(geometry, candidates, boxes, scores, labels, stream_stats)
@@ -113,7 +128,7 @@ def update_tracklets(
         if candidate_row != UNMATCHED and frame.tracklet_of[candidate_row] != row:
             merged_into[row] = buffer[frame.tracklet_of[candidate_row]].id
 
-    count = 0
+    count, gains = 0, np.empty(len(geometry.NUMBERS))
     for row in range(existing):
         tracklet, candidate_row = buffer[row], frame.candidate_of[row]
         tracklet.stage = frame.stage_of[row]
@@ -122,7 +137,8 @@ def update_tracklets(
         if candidate_row == UNMATCHED:
             _miss(geometry, tracklet, box_gains[row])
         else:
-            _hit(geometry, tracklet, candidates[candidate_row], box_gains[row], slot_periods)
+            _hit(geometry, tracklet, candidates[candidate_row], box_gains[row], stats, slot_periods)
+        steady_box(geometry, tracklet, stats.step, gains)
 
         if merged_into[row]:
             event_count = add_event(events, event_count, Event.MERGED.value, tracklet.id, merged_into[row])
@@ -136,6 +152,7 @@ def update_tracklets(
                 event_count = add_event(events, event_count, event, tracklet.id, 0)
             count = _keep(buffer, row, count)
 
+    survivors = count
     for candidate_row, predicted_iou in enumerate(candidate_iou):
         if frame.tracklet_of[candidate_row] == UNMATCHED and predicted_iou > TENTATIVE_SHARE * settings.birth_threshold:
             buffer[count] = np.zeros(1, buffer.dtype)[0]
@@ -144,6 +161,8 @@ def update_tracklets(
             event = _choose_to_report(tracklet, stats, predicted_iou, settings)
             event_count = add_event(events, event_count, event, tracklet.id, 0)
             count += 1
+    if count > survivors:
+        borrow_velocities(geometry, buffer[survivors:count], buffer[:survivors])
     return count, events[:event_count]
 
 
@@ -157,7 +176,9 @@ def _keep(tracklets: np.ndarray, row: int, count: int) -> int:
 
 @kernel
 def _is_overdue(tracklet: Record, stats: Record, max_occlusion: float) -> bool:
-    return unseen(tracklet, stats) > (max_occlusion if tracklet.id else min(TENTATIVE_SECONDS, max_occlusion))
+    if not tracklet.id:
+        return unseen(tracklet, stats) > min(TENTATIVE_SECONDS, max_occlusion)
+    return given_unseen(tracklet, stats) > max_occlusion and unseen(tracklet, stats) > min(PAUSE, max_occlusion)
 
 
 @kernel
@@ -169,7 +190,8 @@ def _choose_to_report(tracklet: Record, stats: Record, predicted_iou: float, set
         stats.ids += 1
         tracklet.id, tracklet.reported = stats.ids, True
         return Event.BORN.value
-    reported = unseen(tracklet, stats) <= settings.max_coast and predicted_iou > settings.report_threshold
+    threshold = settings.report_threshold * (STEADY_SHARE if tracklet.hit_streak >= STEADY_HITS else 1.0)
+    reported = given_unseen(tracklet, stats) <= settings.max_coast and predicted_iou > threshold
     if reported == tracklet.reported:
         return 0
     tracklet.reported = reported
@@ -191,22 +213,26 @@ def _update_stream_stats(
 
 @kernel
 def _start(geometry: Geometry, tracklet: Record, candidate: Record, stats: Record, slot_periods: np.ndarray) -> None:
-    tracklet.serial, tracklet.born, tracklet.stage = stats.tracklets, stats.stamp, Stage.BIRTH.value
+    tracklet.serial, tracklet.born, tracklet.stage = stats.tracklets, stats.given_stamp, Stage.BIRTH.value
+    put(tracklet.origin, geometry.centre(candidate.box)[:2])
     stats.tracklets += 1
     start_motion(geometry, tracklet, candidate.box)
-    _record(tracklet, candidate, slot_periods)
+    _record(tracklet, candidate, stats, slot_periods)
 
 
 @kernel
-def _hit(geometry: Geometry, tracklet: Record, candidate: Record, gains: np.ndarray, slot_periods: np.ndarray) -> None:
+def _hit(
+    geometry: Geometry, tracklet: Record, candidate: Record, gains: np.ndarray, stats: Record, slot_periods: np.ndarray
+) -> None:
     if tracklet.stage == Stage.OCCLUSION.value:  # After so long, its old motion says nothing.
         start_motion(geometry, tracklet, candidate.box)
         tracklet.history_length = tracklet.hits = 0
     else:
-        correct_motion(geometry, tracklet, candidate)
-        if gains[0] < 0 or not geometry.blend(tracklet.box, candidate.box, gains):
+        correct_motion(geometry, tracklet, candidate, usual_step(stats))
+        has_gains = gains[0] >= 0 and geometry.iou(tracklet.box, candidate.box) > MIN_BLEND_IOU
+        if not has_gains or not geometry.blend(tracklet.box, candidate.box, gains):
             put(tracklet.box, filtered_box(geometry, tracklet.filter))
-    _record(tracklet, candidate, slot_periods)
+    _record(tracklet, candidate, stats, slot_periods)
 
 
 @kernel
@@ -218,10 +244,10 @@ def _miss(geometry: Geometry, tracklet: Record, gains: np.ndarray) -> None:
 
 
 @kernel
-def _record(tracklet: Record, candidate: Record, slot_periods: np.ndarray) -> None:
+def _record(tracklet: Record, candidate: Record, stats: Record, slot_periods: np.ndarray) -> None:
     tracklet.hits += 1
     tracklet.hit_streak += 1
-    tracklet.misses = 0
+    tracklet.misses = tracklet.camera_shift[0] = tracklet.camera_shift[1] = 0
     tracklet.mean_score += max(SCORE_RATE, 1 / tracklet.hits) * (candidate.normalized_score - tracklet.mean_score)
     remember(tracklet, candidate, slot_periods)
-    vote(tracklet, candidate.label)
+    vote(tracklet, candidate.label, usual_step(stats))

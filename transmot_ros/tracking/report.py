@@ -4,7 +4,7 @@ import numpy as np
 
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.runtime.kernels import kernel, put
-from transmot_ros.tracking.history import unseen
+from transmot_ros.tracking.history import given_unseen
 from transmot_ros.tracking.motion.filters import velocity
 
 
@@ -24,9 +24,9 @@ def report(geometry: Geometry, tracklets: np.ndarray, stream_stats: np.ndarray, 
         tracklet, latest = tracklets[row], tracklets[row].history[0]
         ids[place], labels[place], scores[place] = tracklet.id, tracklet.labels[0], latest.score
         index[place], stages[place] = -1 if tracklet.misses else latest.index, tracklet.stage
-        ages[place], waits[place] = stats.stamp + ahead - tracklet.born, unseen(tracklet, stats) + ahead
+        ages[place], waits[place] = stats.given_stamp + ahead - tracklet.born, given_unseen(tracklet, stats) + ahead
         for axis in range(geometry.DIMENSIONS):
-            velocities[place, axis] = velocity(tracklet, axis) + tracklet.camera_velocity[axis]
+            velocities[place, axis] = (velocity(tracklet, axis) + tracklet.camera_velocity[axis]) / stats.slowness
             offset[axis] = ahead * velocities[place, axis]
-        put(boxes[place], geometry.shifted(tracklet.box, offset))
+        put(boxes[place], geometry.shifted(tracklet.shown, offset))
     return ids, boxes, scores, labels, velocities, index, stages, ages, waits

@@ -1,4 +1,4 @@
-"""The records that kernels work on. Times are seconds since the first frame.
+"""The records that kernels work on. Times are seconds on the clock of clock.py, unless they are "given".
 
 Make and slice their arrays in Python. An array that a kernel returns has a copy of its type, which numba then compares
 field by field on every call.
@@ -15,6 +15,8 @@ from transmot_ros.tracking.motion.kalman import AXIS_COLUMNS
 
 Record = Any  # one row of an array of the types below
 CLASS_VOTES = 3  # Estimate: a detector seldom gives one object more classes than this.
+CLASS_SLOTS = 256  # Budget: classes whose top scores are kept apart. More of them share slots.
+NO_EXTENT = (np.inf, np.inf, -np.inf, -np.inf)
 
 
 @functools.cache
@@ -23,15 +25,20 @@ def candidate_type(geometry: Geometry) -> np.dtype:
     fields: list[Any] = [
         ("box", "f8", len(geometry.NUMBERS)),
         ("stamp", "f8"),
+        ("given_stamp", "f8"),
         ("score", "f8"),  # as given
         ("label", "i8"),
         ("index", "i8"),  # row in the caller's input
         ("serial", "i8"),  # counts the stream's candidates
-        ("normalized_score", "f4"),  # over the highest score seen
-        ("score_rank", "f4"),  # from 0 at the lowest score seen to 1 at the highest
+        ("confidence", "f4"),  # its score within 0 to 1; 1 from a detector without scores
+        ("normalized_score", "f4"),  # over the highest of late
+        ("class_score", "f4"),  # over its own class's highest of late
+        ("score_rank", "f4"),  # from 0 at the lowest of late to 1 at the highest
         ("covered", "f4"),  # largest share of it inside another confident box
         ("hidden", "f4"),  # the same, among boxes that are in front of it
         ("duplicate_iou", "f4"),  # largest IoU with a candidate that outranks it
+        ("other_class_iou", "f4"),  # largest IoU with a candidate of another class
+        ("other_class_confidence", "f4"),  # of that candidate
         ("matched_iou", "f4"),  # largest IoU with a box that stage 1 matched
         ("inside_matched", "f4"),  # largest share of it inside such a box
         ("similarity", "f4"),  # to its tracklet's appearance; 0 if unknown
@@ -46,23 +53,28 @@ def tracklet_type(geometry: Geometry) -> np.dtype:
     fields: list[Any] = [
         ("serial", "i8"),  # counts the stream's tracklets
         ("id", "i8"),  # 0 while it is tentative
-        ("born", "f8"),
+        ("born", "f8"),  # as given
+        ("origin", "f8", 2),  # where its centre was then
         ("box", "f8", len(geometry.NUMBERS)),  # the prediction during a frame, and the best estimate after it
+        ("shown", "f8", len(geometry.NUMBERS)),  # that estimate without its jitter, which is what is reported
         ("filter", "f8", (axes, AXIS_COLUMNS)),  # see motion/filters.py
         ("steady_filter", "f8", (axes, AXIS_COLUMNS)),
         ("camera_velocity", "f8", geometry.DIMENSIONS),  # the part of its velocity that is due to the camera
+        ("camera_shift", "f8", 2),  # how far the camera has moved it since its latest detection
         ("history", candidate_type(geometry), T),  # newest first
         ("history_length", "i8"),
         ("hits", "i8"),
         ("hit_streak", "i8"),  # frames matched in a row
         ("misses", "i8"),  # frames missed in a row
         ("labels", "i8", CLASS_VOTES),  # the majority first
-        ("votes", "i8", CLASS_VOTES),
+        ("votes", "f8", CLASS_VOTES),
         ("stage", "i8"),  # that matched it in the latest frame
         ("embedded_at", "f8"),  # its newest state's stamp when it was last embedded
         ("appearance_seconds", "f8"),  # of clear views behind its appearance
         ("similarity", "f4"),  # of its latest view to its appearance; negative if more like a stranger's
         ("innovation", "f4", axes),  # running mean of the filter's error on each axis, in box sizes
+        ("last_innovation", "f4", 2),  # the latest error in x and y, with its sign
+        ("persistence", "f4"),  # running mean of how each error agrees with the one before: jitter gives less than 0
         ("mean_score", "f4"),  # running mean, normalised
         ("reported", "?"),  # in the latest frame
     ]
@@ -74,9 +86,23 @@ STREAM_STATS = np.dtype(
         ("stamp", "f8"),
         ("step", "f8"),  # seconds since the previous frame
         ("frames", "i8"),
-        ("top_score", "f8"),
+        ("given_stamp", "f8"),
+        ("slowness", "f8"),  # given seconds for each second of the clock
+        ("earlier_steps", "f8", 2),  # the rest of the clock's state: see clock.py
+        ("period", "f8"),
+        ("bunched", "i8"),
+        ("delay", "f8"),
+        ("lag", "f8"),
+        ("top_score", "f8"),  # of late: see scores.py
         ("low_score", "f8"),
-        ("extent", "f8", 4),  # a rectangle around every confident box so far, which stands in for the image's edges
+        ("classes", np.dtype([("label", "i8"), ("top_score", "f8"), ("stamp", "f8")]), CLASS_SLOTS),
+        ("frames_with_boxes", "i8"),
+        ("scored_share", "f8"),  # running means over those frames: whether any score is set,
+        ("weak_share", "f8"),  # the share of boxes that are weak for their class,
+        ("boxes", "f8"),  # and the count of the others
+        ("extent", "f8", 4),  # a rectangle around the confident boxes of late, which stands in for the image's edges
+        ("next_extent", "f8", 4),  # the same since `extent_stamp`, which will replace it
+        ("extent_stamp", "f8"),
         ("mean_score", "f8"),  # running means over established tracklets: their detections' normalised score,
         ("innovation", "f8"),  # one minus the IoU of those with the prediction,
         ("miss_rate", "f8"),  # and how often a detection is missing
@@ -92,7 +118,8 @@ STREAM_STATS = np.dtype(
 def new_stream_stats(ids: int = 0) -> np.ndarray:
     """A one-row array, so that kernels can write to it. `ids` is how many have been given out."""
     stats = np.zeros(1, STREAM_STATS)
-    stats["low_score"], stats["extent"], stats["ids"] = 1, (np.inf, np.inf, -np.inf, -np.inf), ids
+    stats["low_score"], stats["slowness"], stats["earlier_steps"], stats["ids"] = 1, 1, np.inf, ids
+    stats["extent"] = stats["next_extent"] = NO_EXTENT
     # Estimates: a good detector on people at 30 Hz. The stream's own figures soon outweigh them.
     stats["mean_score"], stats["innovation"], stats["miss_rate"] = 0.85, 0.15, 0.03
     return stats

@@ -13,6 +13,7 @@ from transmot_ros.runtime.weights import open_weights
 from transmot_ros.tracking.assignment import assign
 from transmot_ros.tracking.cascade import Cascade
 from transmot_ros.tracking.classes import ClassNames
+from transmot_ros.tracking.clock import USUAL_STEP
 from transmot_ros.tracking.detections import Detections, read_boxes, read_embeddings, read_scores
 from transmot_ros.tracking.frame_inputs import FrameInputs, read_image
 from transmot_ros.tracking.report import report
@@ -21,7 +22,6 @@ from transmot_ros.tracking.tracks import Tracks
 from transmot_ros.vision.appearance import Appearance
 from transmot_ros.vision.camera_motion import CameraMotion
 
-USUAL_STEP = 1 / 30  # Estimate: frames without stamps come from a camera at the commonest rate.
 STAMP_DIGITS = 5  # Bound: coarser than a float's error on a Unix time, so that the clock's origin changes no track.
 LONGEST_SPAN = 1e10  # Bound: more seconds than any clock has counted.
 
@@ -37,8 +37,11 @@ class Tracker:
         self.settings = Settings().changed(self._config.default_settings | settings)
         device = "cpu" if self.device == "cpu" else self.settings.device  # `auto` leaves small work to the CPU.
         self._engine = open_network(self.weights, device)
-        self._inputs = FrameInputs(Appearance(self.settings.encoder_for(self.weights.licence), device), CameraMotion())
+        appearance = Appearance(self.settings.encoder_for(self.weights.licence), device)
+        self.encoder_weights = appearance.weights
+        self._inputs = FrameInputs(appearance, CameraMotion())
         self.dropped_boxes = 0
+        self._first: float | None  # the stream's first stamp
         self._restart(first_id=1)
         self._warm_up()
         self._restart(first_id=1)
@@ -58,20 +61,20 @@ class Tracker:
         `boxes` is (N, 4), x1 y1 x2 y2 in pixels; `scores` and `classes` (integers or strings) are (N,). `stamp` is in
         seconds. `image` is (H, W, 3) BGR. `embeddings`, (N, any width), stand in for the appearance encoder.
         Boxes that are not finite or have no size are dropped, and counted in `dropped_boxes`.
-        A ValueError leaves the tracks as they were.
+        A ValueError changes nothing.
         """
         lifecycle = self._cascade.lifecycle
         boxes = read_boxes(lifecycle.geometry, boxes, self.settings.max_detections)
-        detections = Detections(
-            boxes,
-            read_scores(scores, len(boxes)),
-            self._classes.to_labels(classes, len(boxes), lifecycle.tracklets),
-            read_embeddings(embeddings, len(boxes)),
-        )
-        image = read_image(image)
-        self._advance_clock(stamp)
+        scores, embeddings = read_scores(scores, len(boxes)), read_embeddings(embeddings, len(boxes))
+        image, (first, now) = read_image(image), self._read_stamp(stamp)
+        labels = self._classes.to_labels(classes, len(boxes), lifecycle.tracklets)  # It is the last that can refuse.
+
+        self._first, self._now = first, now
+        if embeddings is not None and not self._inputs.own_embeddings:
+            self._inputs.own_embeddings = True
+            self._cascade.gallery.forget()
         self._inputs.set_image(image)
-        self._cascade.step(detections, self._now, self._inputs, self.settings)
+        self._cascade.step(Detections(boxes, scores, labels, embeddings), now, self._inputs, self.settings)
         self.dropped_boxes += lifecycle.dropped_boxes
         return self._tracks(True, 0.0)
 
@@ -95,7 +98,8 @@ class Tracker:
         self._cascade = Cascade(UPRIGHT, self._config, self._engine, first_id)
         self._classes = ClassNames()
         self._inputs.set_image(None)
-        self._first: float | None = None
+        self._inputs.own_embeddings = False
+        self._first = None
         self._now = 0.0
 
     def _since_first(self, stamp: float) -> float:
@@ -104,15 +108,14 @@ class Tracker:
             raise ValueError(f"stamp must be a finite time in seconds, not {stamp}")
         return round(elapsed, STAMP_DIGITS)
 
-    def _advance_clock(self, stamp: float | None) -> None:
+    def _read_stamp(self, stamp: float | None) -> tuple[float, float]:
+        """The stream's first stamp, and the seconds from that to this one."""
         if stamp is None:
             stamp = 0.0 if self._first is None else self._first + self._now + USUAL_STEP
         now = self._since_first(stamp)
         if now < self._now:
             raise ValueError(f"stamp {stamp} is {self._now - now:g} s before the previous one; reset() starts afresh")
-        if self._first is None:
-            self._first = float(stamp)
-        self._now = now
+        return float(stamp) if self._first is None else self._first, now
 
     def _tracks(self, reported: bool, ahead: float) -> Tracks:
         state = self._cascade.lifecycle

@@ -16,6 +16,7 @@ from transmot_ros.tracking.history import unseen
 NONE = -1
 OBJECT_IOU = 0.45  # Estimate: a detection is of an object from a little under the IoU that MOTChallenge asks for.
 CLUTTER_IOU = 0.6  # Estimate: from this IoU, a detection of nothing labelled continues a tracklet.
+EVENNESS = 0.2  # Estimate: at 0 every pair counts alike, so that crowds drown a robot's few objects; at 1, every frame.
 SWITCH_SECONDS = 0.7  # Estimate: a tracklet counts as another object's after this long on it. Sooner, it should return.
 
 
@@ -47,7 +48,8 @@ class Labeller:
         objects = self._objects[frame.candidates["serial"]]
         weights = _pair_weights(frame, links, self._identities, followed, objects)
         chosen = assign(links[: len(weights)], weights)
-        return Targets(*_targets(frame, links, chosen, followed, objects, truth))
+        chosen, ious, *errors = _targets(frame, links, chosen, followed, objects, truth)
+        return Targets(chosen, ious, errors[0], errors[1], np.full_like(ious, len(links) ** -EVENNESS))
 
     def follow(self, tracklets: np.ndarray, stream_stats: np.ndarray, truth: Truth) -> None:
         """Take note of the matches that the tracker really made."""

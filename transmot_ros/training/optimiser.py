@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 MIN_SIDE = 8  # Bound: only the output layers are narrower than this.
-WEIGHT_DECAY = 0.02  # Estimate: a usual value for a small network.
+WEIGHT_DECAY = 0.1  # Estimate: it keeps a small network from learning the simulator's quirks.
 CLIP = 1.0  # Estimate: the usual limit on the gradient's norm.
 
 

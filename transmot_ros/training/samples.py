@@ -9,9 +9,11 @@ import torch
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import ModelConfig
+from transmot_ros.model.engine import open_network
 from transmot_ros.model.graphs import Graphs
 from transmot_ros.model.loss import Targets
 from transmot_ros.runtime.engines import Engine
+from transmot_ros.runtime.weights import Weights
 from transmot_ros.tracking.cascade import Cascade
 from transmot_ros.tracking.detections import Detections
 from transmot_ros.tracking.frame import FrameState
@@ -19,9 +21,13 @@ from transmot_ros.tracking.frame_inputs import FrameInputs
 from transmot_ros.tracking.graphs.gate import Links
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.training.clips import Clip
+from transmot_ros.training.curriculum import Curriculum
 from transmot_ros.training.labeller import Labeller, Truth
 
 KEPT_SHARE = 0.5  # Estimate: the share of a run's frames to learn from, since consecutive ones teach nearly the same.
+OPENINGS = 5  # Estimate: each clip is also begun at this many other places, since a stream's first frames are rare,
+OPENING = 3  # and followed for this many frames.
+BUNDLE = 12  # Budget: frames that stay together from gathering on, which makes them quick to pass and to batch.
 
 
 class Sample(NamedTuple):
@@ -34,7 +40,10 @@ def run_clip(
 ) -> list[Sample]:
     """Track the clip, under thresholds that vary so that the network suits whichever a user sets."""
     settings = Settings(
-        birth_threshold=rng.uniform(0.5, 0.7), tau_M=rng.uniform(0.8, 0.97), camera_motion=bool(rng.random() < 0.9)
+        birth_threshold=rng.uniform(0.55, 0.72),
+        tau_M=rng.uniform(0.8, 0.97),
+        min_score=rng.uniform(0.2, 0.4),
+        camera_motion=bool(rng.random() < 0.9),
     ).changed(config.default_settings)
     table, labels = clip.detections, clip.labels
     cascade, inputs, labeller = Cascade(geometry, config, engine), FrameInputs(), Labeller(len(table.frames))
@@ -55,8 +64,30 @@ def run_clip(
     return samples
 
 
+def gather(
+    curriculum: Curriculum, config: ModelConfig, weights: Weights | None, device: str, count: int, seed: list[int]
+) -> list[Sample]:
+    """`count` frames from runs with `weights`, or without any by IoU. They come shuffled, and joined in bundles."""
+    rng, engine = np.random.default_rng(seed), open_network(weights, device) if weights else None
+    samples: list[Sample] = []
+    while len(samples) < count:
+        clip = curriculum.draw(rng)
+        frames = np.arange(len(clip.stamps))
+        openings = [clip.keep_frames(frames[first : first + OPENING]) for first in rng.choice(frames, OPENINGS)]
+        for each in (clip, *openings):
+            samples += run_clip(each, config, engine, rng)
+    bundles = np.array_split(rng.permutation(count), max(1, count // BUNDLE))
+    return [join([samples[index] for index in bundle]) for bundle in bundles]
+
+
 def collate(samples: Sequence[Sample], device: str = "cpu") -> Sample:
-    """One sample of tensors whose graphs are the given ones side by side."""
+    """The samples joined, as tensors."""
+    graphs, targets = ([torch.from_numpy(array).to(device) for array in side] for side in join(samples))
+    return Sample(Graphs(*graphs), Targets(*targets))
+
+
+def join(samples: Sequence[Sample]) -> Sample:
+    """One sample whose graphs are the given ones side by side."""
     graphs = Graphs(*zip(*(sample.graphs for sample in samples), strict=True))
     graphs = graphs._replace(
         state_senders=_renumbered(graphs.state_senders, graphs.states),
@@ -67,8 +98,7 @@ def collate(samples: Sequence[Sample], device: str = "cpu") -> Sample:
         columns=_renumbered(graphs.columns, graphs.observed),
     )
     targets = zip(*(sample.targets for sample in samples), strict=True)
-    joined = [[torch.from_numpy(np.concatenate(parts)).to(device) for parts in side] for side in (graphs, targets)]
-    return Sample(Graphs(*joined[0]), Targets(*joined[1]))
+    return Sample(Graphs(*map(np.concatenate, graphs)), Targets(*map(np.concatenate, targets)))
 
 
 def _renumbered(indices: Sequence[np.ndarray], nodes: Sequence[np.ndarray]) -> list[np.ndarray]:

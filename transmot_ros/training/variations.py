@@ -34,12 +34,17 @@ def vary_simulated(clip: Clip, rng: Generator) -> Clip:
 
 
 def _vary_any(clip: Clip, rng: Generator) -> Clip:
+    if rng.random() < 0.06 and len(clip.stamps) < FRAMES[1] // 2:  # a frame every few seconds
+        clip = replace(clip, stamps=clip.stamps * scale(rng, 3, 50))
     if rng.random() < 0.1:
         clip = _empty_out(clip, rng)
     if rng.random() < 0.25:  # a detector with a threshold of its own
         clip = clip.keep_detections(np.flatnonzero(clip.detections.scores > rng.uniform(0.1, 0.6)))
-    if rng.random() < 0.35:
-        clip = replace(clip, detections=replace(clip.detections, scores=recalibrate(clip.detections.scores, rng)))
+    if rng.random() < 0.3:
+        scores = recalibrate(clip.detections.scores, rng)
+        if rng.random() < 0.3 and len(scores):  # one score that is unlike all the others
+            scores[rng.integers(len(scores))] = rng.choice([0.01, 1.0])
+        clip = replace(clip, detections=replace(clip.detections, scores=scores))
     if clip.embeddings is None and rng.random() < 0.3:
         clip = replace(clip, embeddings=simulate_embeddings(clip, rng))
     if clip.embeddings is not None:  # the tracker embeds only some crops in a frame

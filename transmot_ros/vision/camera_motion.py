@@ -13,7 +13,9 @@ TOLERANCE = 1.0  # Estimate: a point further than this from the fitted motion mo
 MIN_CORNER = 2.0  # Estimate: a smaller mean squared gradient in a patch's weaker direction is a sensor's noise.
 MIN_INLIERS = 10  # Estimate: fewer points than this can agree by chance.
 MIN_AGREEMENT = 0.4  # Estimate: a motion that explains a smaller share of the points may be an object's.
-MAX_ZOOM = 1.25  # Estimate: more between two frames is a wrong fit.
+MAX_ZOOM = 1.6  # Estimate: more between two frames is a wrong fit.
+FEATURES = 250  # Budget: the ORB features in each copy, for a step that is too large for the flow.
+MIN_MATCHES = 15  # Estimate: fewer of those than this can agree by chance.
 STILL_SHIFT = 0.15  # Estimate: a corner that changed less than this shift would change it has stood still.
 STILL_SHARE = 0.6  # Estimate: with this share of the corners still, so is the camera, and the flow is skipped.
 
@@ -49,28 +51,52 @@ class CameraMotion:
         self._previous, self._size = small, (height, width)
         if previous is None:
             return None
-        transform = _fit(previous, small, _corners(small, np.array(boxes, np.float64, order="C").reshape(-1, 4) / step))
+        boxes = np.array(boxes, np.float64, order="C").reshape(-1, 4) / step
+        points = _corners(small, boxes)
+        if len(points) < MIN_INLIERS:
+            return None
+        transform = _by_flow(previous, small, points)
+        if transform is None:
+            transform = _by_features(previous, small, boxes)
         if transform is not None:
             # Flow counts from the middle of the first pixel, and boxes from its corner.
             transform[:, 2] = step * (transform[:, 2] + 0.5 - 0.5 * transform[:, :2].sum(1))
         return transform
 
 
-def _fit(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> np.ndarray | None:
+def _by_flow(previous: np.ndarray, current: np.ndarray, points: np.ndarray) -> np.ndarray | None:
     """The motion that brought `points` to where they are. They are followed backwards, from this frame's boxes."""
-    if len(points) < MIN_INLIERS:
-        return None
     if _share_unmoved(previous, current, points) > STILL_SHARE:
         return np.eye(2, 3)
     origins, found, _ = cv2.calcOpticalFlowPyrLK(
         current, previous, points, points.copy(), winSize=(WINDOW, WINDOW), maxLevel=LEVELS, criteria=_STOP
     )
     found = found[:, 0] > 0
-    needed = max(MIN_INLIERS, MIN_AGREEMENT * len(points))
-    if found.sum() < needed:
+    return _fit(origins[found], points[found], max(MIN_INLIERS, MIN_AGREEMENT * len(points)), TOLERANCE)
+
+
+def _by_features(previous: np.ndarray, current: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
+    """The same from matched features, which is slower and less exact, but finds a step of any size."""
+    background = np.full_like(current, 255)
+    for left, top, right, bottom in np.nan_to_num(boxes).clip(0, max(current.shape)).astype(int).tolist():
+        background[top:bottom, left:right] = 0
+    orb = cv2.ORB.create(FEATURES, nlevels=4, edgeThreshold=15, patchSize=15, fastThreshold=12)
+    (before, old), (after, new) = orb.detectAndCompute(previous, None), orb.detectAndCompute(current, background)
+    if old is None or new is None:
+        return None
+    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(old, new)
+    pairs = np.array([(before[match.queryIdx].pt, after[match.trainIdx].pt) for match in matches], np.float32)
+    needed = max(MIN_MATCHES, MIN_AGREEMENT * len(pairs) / 2)  # A large step leaves half of them without a partner.
+    origins, points = pairs.reshape(-1, 2, 2).transpose(1, 0, 2).copy()
+    return _fit(origins, points, needed, 2 * TOLERANCE)
+
+
+def _fit(origins: np.ndarray, points: np.ndarray, needed: float, tolerance: float) -> np.ndarray | None:
+    """The similarity transform that at least `needed` of the pairs of points agree on."""
+    if len(points) < needed:
         return None
     transform, inliers = cv2.estimateAffinePartial2D(
-        origins[found], points[found], ransacReprojThreshold=TOLERANCE, maxIters=60, refineIters=1
+        origins, points, ransacReprojThreshold=tolerance, maxIters=60, refineIters=1
     )
     if transform is None or inliers.sum() < needed or not 1 / MAX_ZOOM < np.hypot(*transform[0, :2]) < MAX_ZOOM:
         return None

@@ -7,7 +7,7 @@ from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.model.config import Columns
 from transmot_ros.model.graphs import REAL, SINK_WEIGHT, TO_SINK, TO_SOURCE, VIRTUAL, VISUAL, Graphs, T
 from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.candidates import CONFIDENT, MAX_NEIGHBOURS, candidate_table
+from transmot_ros.tracking.candidates import MAX_NEIGHBOURS, candidate_table
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.graphs.features import (
     describe_candidate,
@@ -24,6 +24,7 @@ from transmot_ros.tracking.graphs.schema import places_of, record_type
 from transmot_ros.tracking.graphs.visual import VisualFeatures
 from transmot_ros.tracking.identity.gallery import Embeddings
 from transmot_ros.tracking.identity.similarity import cosine, has_appearance, judge_cosine
+from transmot_ros.tracking.scores import CONFIDENT
 
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # senders, receivers, weights
 

@@ -10,11 +10,13 @@ import numpy as np
 
 from transmot_ros.geometry.base import Box, Geometry, squash
 from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.clock import usual_step
 from transmot_ros.tracking.history import unseen
-from transmot_ros.tracking.motion.filters import deviation, filtered_box, velocity
+from transmot_ros.tracking.motion.filters import deviation, filtered_box, speed, velocity
 from transmot_ros.tracking.state import Record
 
 MIN_STEP = 0.005  # Bound: seconds between frames at 200 Hz. Shorter steps count as this, so that speeds stay finite.
+STEP_NOISE = 0.1  # Estimate: a step shorter than this many box sizes is mostly the detector's noise.
 
 
 @kernel
@@ -25,6 +27,9 @@ def describe_stream(row: Record, stats: Record) -> None:
     row.mean_score = 4 * (stats.mean_score - 0.8)
     row.innovation = squash(2 * stats.innovation) - 1
     row.miss_rate = squash(8 * stats.miss_rate)
+    row.low_score = squash(2 * stats.low_score / max(stats.top_score, stats.low_score, 0.01)) - 1.5
+    row.weak_share = squash(6 * stats.weak_share) - 1
+    row.boxes = math.log(min(stats.boxes, 60.0) + 1) - 2
 
 
 @kernel
@@ -36,6 +41,11 @@ def describe_candidate(row: Record, geometry: Geometry, candidate: Record, stats
     row.score_above_mean = squash(4 * (score - stats.mean_score))
     row.score_range = 2 * (stats.top_score - stats.low_score) - 1
     row.top_score = 2 * stats.top_score - 2
+    row.confidence = 4 * candidate.confidence - 2
+    row.certainty = -math.log(1.002 - candidate.confidence) / 2 - 1  # It spreads out scores that bunch near 1.
+    row.class_score = 4 * candidate.class_score - 2
+    row.other_class_iou = 2 * candidate.other_class_iou**2
+    row.other_class_confidence = 2 * candidate.other_class_confidence * candidate.other_class_iou
     row.covered = 2 * candidate.covered
     row.hidden = 2 * candidate.hidden
     row.duplicate_iou = 2 * candidate.duplicate_iou
@@ -60,6 +70,11 @@ def describe_tracklet(row: Record, geometry: Geometry, tracklet: Record, occlusi
     row.velocity_y = squash(velocity(tracklet, 1) / size[1])
     row.innovation_x = squash(4.0 * tracklet.innovation[0]) - 1
     row.innovation_size = squash(4.0 * float(size_innovation)) - 1
+    row.speed = (
+        math.log(min(speed(tracklet) * usual_step(stats) / geometry.mean_side(tracklet.box), 20.0) + 0.01) / 2 + 1
+    )
+    row.innovation_y = squash(6.0 * tracklet.innovation[1]) - 1
+    row.persistence = 4 * tracklet.persistence
     row.mean_score = 4.0 * tracklet.mean_score - 3
     row.occluder_iou, row.covered, row.hidden = 2 * occlusion[0], 2 * occlusion[1], 2 * occlusion[2]
     geometry.describe_offsets(row.steady, filtered_box(geometry, tracklet.steady_filter), tracklet.box)
@@ -81,6 +96,7 @@ def describe_state(row: Record, geometry: Geometry, tracklet: Record, slot: int,
     row.age = math.log(stats.stamp - state.stamp + 0.02) + 1
     row.score = 4.0 * state.normalized_score - 3
     row.score_rank = 4.0 * state.score_rank - 3
+    row.confidence = 4.0 * state.confidence - 3
     row.covered = 2.0 * state.covered
     row.hidden = 2.0 * state.hidden
     row.similarity = state.similarity
@@ -117,8 +133,23 @@ def describe_pair(row: Record, geometry: Geometry, tracklet: Record, candidate: 
     row.class_differs = 2.0 * (candidate.label != tracklet.labels[0])
     row.score_change = squash(2.0 * (candidate.normalized_score - tracklet.history[0].normalized_score))
     row.is_tentative = 2.0 * (tracklet.id == 0)
+    _describe_step(row, geometry, tracklet, candidate)
     _compare(row.prediction, geometry, box, predicted)
     _compare(row.steady, geometry, box, filtered_box(geometry, tracklet.steady_filter))
+
+
+@kernel
+def _describe_step(row: Record, geometry: Geometry, tracklet: Record, candidate: Record) -> None:
+    """The step from the last detection beside the one expected, which tells a bounce from another object."""
+    last, side = tracklet.history[0], geometry.mean_side(tracklet.box)
+    x = (geometry.centre(candidate.box)[0] - geometry.centre(last.box)[0]) / side
+    y = (geometry.centre(candidate.box)[1] - geometry.centre(last.box)[1]) / side
+    seconds = candidate.stamp - last.stamp
+    expected_x, expected_y = velocity(tracklet, 0) * seconds / side, velocity(tracklet, 1) * seconds / side
+    length, expected = (x**2 + y**2) ** 0.5 + STEP_NOISE, (expected_x**2 + expected_y**2) ** 0.5 + STEP_NOISE
+    row.distance = math.log(min(length, 50.0))
+    row.speed_ratio = squash(math.log(length / expected) / 2)
+    row.heading = 2 * (x * expected_x + y * expected_y) / (length * expected)
 
 
 @kernel
@@ -133,6 +164,7 @@ def describe_history(row: Record, geometry: Geometry, tracklet: Record, slot: in
     row.extrapolated.y = squash((centre[1] - geometry.centre(extrapolated)[1]) / size[1] * 2)
     row.extrapolated.iou = 3 * geometry.iou(box, extrapolated) - 1.5
     row.speed_x = squash((centre[0] - past[0]) / size[0] / age / 4)
+    row.speed_y = squash((centre[1] - past[1]) / size[1] / age / 2)
     row.age = squash(age) - 1
     _compare(row.state, geometry, box, state.box)
 

@@ -6,10 +6,11 @@ from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.candidates import unmatched_table
+from transmot_ros.tracking.clock import usual_step
 from transmot_ros.tracking.frame import UNMATCHED, FrameState
-from transmot_ros.tracking.history import unseen
+from transmot_ros.tracking.history import given_unseen, unseen
 from transmot_ros.tracking.identity.similarity import appearance_changed
-from transmot_ros.tracking.motion.filters import deviation
+from transmot_ros.tracking.motion.filters import deviation, speed
 from transmot_ros.tracking.state import Record
 
 VIRTUAL_ROW = -1  # the source in place of a tracklet, or the sink in place of a candidate
@@ -17,8 +18,11 @@ VIRTUAL_ROW = -1  # the source in place of a tracklet, or the sink in place of a
 Links = np.ndarray
 
 MAX_CANDIDATES = 5  # Budget: for each tracklet. It keeps a crowd's cost linear.
-FIRST_MARGIN = 5.0  # Estimate: in box sizes, how far a fast object can go before its velocity is known.
-MAX_MARGIN = 3.0  # Budget: in box sizes, the widest gate after that.
+FIRST_MARGIN = 16.0  # Estimate: in box sizes, how far a small fast object can go before its velocity is known.
+CROWD = 20  # Budget: among more candidates than this, where so long a leap could not be told,
+CROWDED_FIRST_MARGIN = 5.0  # that margin is this.
+MAX_MARGIN = 3.0  # Budget: in box sizes, the widest gate that uncertainty alone opens.
+BOUNCE = 3.5  # Estimate: a ball that is hit back at 2.5 times its speed misses its prediction by this many steps.
 LIKELY_IOU = 0.7  # Budget: where a tracklet or a candidate is in a pair with more IoU than this,
 UNLIKELY_IOU = 0.35  # its pairs with less than this are left out.
 MAX_SIZE_RATIO = 3.5  # Estimate: an occluder or the frame's edge can cut a box to under a third.
@@ -39,7 +43,11 @@ def choose_links(frame: FrameState, settings: Record) -> Links:
             count += 1
     for row, tracklet in enumerate(frame.tracklets):
         # A tracklet with no candidate near it matters only while it may still be reported.
-        is_coasting = tracklet.reported and unseen(tracklet, stats) <= min(settings.horizon, settings.max_coast)
+        is_coasting = (
+            tracklet.reported
+            and unseen(tracklet, stats) <= settings.horizon
+            and given_unseen(tracklet, stats) <= settings.max_coast
+        )
         if is_gated[row] or (is_coasting and frame.candidate_of[row] == UNMATCHED):
             links[count, 0] = row
             count += 1
@@ -63,7 +71,7 @@ def _gate(frame: FrameState, horizon: float) -> np.ndarray:
     gates = search_table(len(tracklets))
     for row, tracklet in enumerate(tracklets):
         if frame.candidate_of[row] == UNMATCHED and unseen(tracklet, stats) <= horizon:
-            insert(gates, row, geometry.bounds(tracklet.box), _margin(geometry, tracklet))
+            insert(gates, row, geometry.bounds(tracklet.box), _margin(geometry, tracklet, stats))
     pairs = neighbours(gates, unmatched_table(frame), MAX_CANDIDATES)
 
     ious = np.empty(len(pairs))
@@ -88,12 +96,16 @@ def _gate(frame: FrameState, horizon: float) -> np.ndarray:
 
 
 @kernel
-def _margin(geometry: Geometry, tracklet: Record) -> float:
+def _margin(geometry: Geometry, tracklet: Record, stats: Record) -> float:
     """How far outside the predicted box a candidate may begin."""
-    size, extent = geometry.size(tracklet.box), geometry.area(tracklet.box) ** 0.5
+    size, side = geometry.size(tracklet.box), geometry.mean_side(tracklet.box)
     if tracklet.hits == 1:
-        return FIRST_MARGIN * extent
+        return (FIRST_MARGIN if stats.boxes <= CROWD else CROWDED_FIRST_MARGIN) * side
     if appearance_changed(tracklet):  # Its own object may now be walking away.
-        return extent
+        return side
     usual_error = max(tracklet.innovation[0] * size[0], tracklet.innovation[1] * size[1])
-    return min(min(deviation(tracklet, 0), deviation(tracklet, 1)) * 1.5 + 3 * usual_error, MAX_MARGIN * extent)
+    # What turned between two frames has shown only part of its new step, as the latest error.
+    last_error = max(abs(tracklet.last_innovation[0]) * size[0], abs(tracklet.last_innovation[1]) * size[1])
+    uncertainty = min(deviation(tracklet, 0), deviation(tracklet, 1)) * 1.5 + max(3 * usual_error, 1.5 * last_error)
+    uncertainty = min(uncertainty, MAX_MARGIN * side)
+    return max(uncertainty, BOUNCE * speed(tracklet) * min(unseen(tracklet, stats), 3 * usual_step(stats)) - side)

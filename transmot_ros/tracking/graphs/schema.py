@@ -1,7 +1,7 @@
 """The name of every column that a network can read. `features.py` defines them.
 
-A weights file lists the columns that it reads, so a new column leaves older weights as they were. A column's meaning
-never changes: give a new meaning a new name.
+A weights file lists the columns that it reads, so a new column leaves older weights as they were. Give a new meaning
+a new name.
 """
 
 import dataclasses
@@ -18,11 +18,13 @@ Group = tuple[str, "Fields"]  # Its columns are named `group.column`.
 Fields = Iterable[str | Group]
 
 ARRAYS = Columns._fields[1:]
-STREAM = ("stream", ("step", "newness", "mean_score", "innovation", "miss_rate"))
+STREAM = ("stream", ("step", "newness", "mean_score", "innovation", "miss_rate", "low_score", "weak_share", "boxes"))
 PLACEMENT = ("placement", ("aspect", "side_gap", "end_gap"))
 APPEARANCE = ("appearance", ("separability", "similarity", "log_odds"))
 # The paper's node features come last: only a network that asks for them reads them.
 OPTIONAL: Fields = (("coordinates", ("left", "top", "right", "bottom")), *VISUAL, UNUSED)
+# Only stored weights read these. A rank calls the weakest real object junk, and an aspect ratio favours people.
+RETIRED = ("score_rank", "score_range", "placement.aspect", UNUSED)
 
 
 @functools.cache
@@ -34,22 +36,52 @@ def record_type(geometry: Geometry) -> np.dtype:
         *("velocity_x", "velocity_y", "innovation_x", "innovation_size", "mean_score"),
         *("occluder_iou", "covered", "hidden"),
         ("steady", geometry.OFFSETS),
+        *("speed", "innovation_y", "persistence"),
     )
-    state = ("age", ("offset", geometry.OFFSETS), "score", "score_rank", "covered", "hidden", "similarity", "is_newest")
-    scores = ("score", "score_rank", "score_deficit", "score_above_mean", "score_range", "top_score")
-    overlaps = ("covered", "hidden", "duplicate_iou", "matched_iou", "inside_matched")
+    state = (
+        "age",
+        ("offset", geometry.OFFSETS),
+        "score",
+        "score_rank",
+        "confidence",
+        "covered",
+        "hidden",
+        "similarity",
+        "is_newest",
+    )
+    scores = (
+        "score",
+        "score_rank",
+        "score_deficit",
+        "score_above_mean",
+        "score_range",
+        "top_score",
+        "confidence",
+        "certainty",
+        "class_score",
+    )
+    overlaps = (
+        "covered",
+        "hidden",
+        "duplicate_iou",
+        "matched_iou",
+        "inside_matched",
+        "other_class_iou",
+        "other_class_confidence",
+    )
     pair = (
         ("prediction", comparison),
         *("left", "right", "mahalanobis_x", "mahalanobis_y"),
         *("relative_error_x", "relative_error_y", "relative_error_height", "deviation_x"),
         *("class_differs", "score_change", "is_tentative"),
         ("steady", comparison),
+        *("distance", "speed_ratio", "heading"),
     )
     arrays: dict[str, Fields] = {
         "states": (*NODE_KINDS, ("tracklet", tracklet), *state, PLACEMENT, STREAM, *OPTIONAL),
         "candidates": (*NODE_KINDS, *scores, PLACEMENT, STREAM, *overlaps, *OPTIONAL),
         "pairs": (*PAIR_KINDS, APPEARANCE, *pair),
-        "histories": (("state", comparison), ("extrapolated", ("x", "y", "iou")), "speed_x", "age"),
+        "histories": (("state", comparison), ("extrapolated", ("x", "y", "iou")), "speed_x", "speed_y", "age"),
     }
     return _record(arrays.items())
 
@@ -67,7 +99,7 @@ def with_columns(config: ModelConfig, geometry: Geometry) -> ModelConfig:
             return config.visual_nodes
         if name in COORDINATES:
             return not config.relative_inputs
-        return name in NODE_KINDS + PAIR_KINDS or (config.relative_inputs and name != UNUSED)
+        return name in NODE_KINDS + PAIR_KINDS or (config.relative_inputs and name not in RETIRED)
 
     box, *arrays = every_column(geometry)
     return dataclasses.replace(config, columns=Columns(box, *(tuple(filter(is_read, names)) for names in arrays)))

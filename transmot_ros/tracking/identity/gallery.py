@@ -13,7 +13,6 @@ from transmot_ros.tracking.identity.similarity import (
     MEAN,
     SAME,
     add_cosine,
-    appearance_changed,
     cosine,
     is_known,
     judge_cosine,
@@ -28,7 +27,7 @@ MIN_VIEW_SECONDS = 0.03  # Estimate: a view counts for at least one frame at 30 
 MEMORY_SECONDS = 1.5  # Estimate: an appearance averages this much of clear views, which is longer than a crossing.
 ODD_VIEW_WEIGHT = 0.3  # Estimate: a view that is more like a stranger may show an occluder, so it counts this much.
 MAX_HIDDEN = 0.7  # Estimate: a box with more than this share behind another mostly shows the other.
-MIN_SCORE = 0.3  # Estimate: below this normalised score, a crop seldom shows a whole object.
+MIN_SCORE = 0.3  # Estimate: below this class score, a crop seldom shows a whole object.
 MIN_DRIFT = 0.15  # Estimate: a few seconds can bring this cosine distance, however steady the views were.
 
 
@@ -44,6 +43,10 @@ class Gallery:
     """An appearance for each tracklet. They are in the tracklets' order whenever the frame has views."""
 
     def __init__(self) -> None:
+        self._start(width=0)
+
+    def forget(self) -> None:
+        """Start afresh, for embeddings from another encoder."""
         self._start(width=0)
 
     def _start(self, width: int) -> None:
@@ -81,7 +84,7 @@ def _priorities(frame: FrameState) -> np.ndarray:
     priorities = np.zeros(len(frame.candidates))
     for row, candidate in enumerate(frame.candidates):
         owner = frame.tracklet_of[row]
-        if candidate.hidden > MAX_HIDDEN or candidate.normalized_score < MIN_SCORE:
+        if candidate.hidden > MAX_HIDDEN or candidate.class_score < MIN_SCORE:
             continue
         if owner >= 0:
             tracklet = frame.tracklets[owner]
@@ -161,7 +164,7 @@ def _average_in(appearance: np.ndarray, view: np.ndarray, tracklet: Record, cand
     latest = tracklet.history[0].stamp
     waited = latest - tracklet.embedded_at if tracklet.appearance_seconds else 0.0
     clarity = (1 - candidate.hidden) * candidate.normalized_score**2
-    if appearance_changed(tracklet):
+    if tracklet.similarity < 0:
         clarity *= ODD_VIEW_WEIGHT
     seconds = min(max(waited, MIN_VIEW_SECONDS), REFRESH_SECONDS) * clarity
     tracklet.embedded_at = latest

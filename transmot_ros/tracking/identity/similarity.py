@@ -18,6 +18,7 @@ HALF_TRUSTED = 10  # Estimate: after this many cosines, the statistics count for
 # Estimate: a usual encoder's cosines between strangers, counted as two. Someone alone has no strangers to learn from.
 STRANGERS_PRIOR = (2.0, 0.35, 0.04)
 MIN_APPEARANCE_SECONDS = 0.1  # Estimate: an appearance from fewer than about three clear views is too noisy to use.
+DOUBT_SECONDS = 1.0  # Estimate: a swap that was not undone this long after the view that showed it will not be.
 
 
 @kernel
@@ -28,7 +29,7 @@ def has_appearance(tracklet: Record) -> bool:
 @kernel
 def appearance_changed(tracklet: Record) -> bool:
     """Whether its latest view was more like a stranger than like itself. It may have been swapped with someone."""
-    return tracklet.similarity < 0
+    return tracklet.similarity < 0 and tracklet.history[0].stamp - tracklet.embedded_at < DOUBT_SECONDS
 
 
 @kernel

@@ -12,6 +12,9 @@ from transmot_ros.tracking.identity.similarity import appearance_changed
 from transmot_ros.tracking.state import Record
 
 MAX_CANDIDATES = 3  # Budget: for each tracklet, its match and the two nearest competitors.
+RESCUE_IOU = 0.6  # Estimate: as in ByteTrack, a weak box may continue a track that it overlaps this well,
+RESCUE_SECONDS = 1.0  # if that was seen this lately,
+RESCUE_SHARE = 0.3  # and the box has this share of `min_score`.
 
 
 @kernel
@@ -30,7 +33,7 @@ def match_by_motion(frame: FrameState, settings: Record) -> Matches:
     for pair, (row, candidate_row) in enumerate(pairs):
         candidate = candidates[candidate_row]
         ious[pair] = geometry.iou(tracklets[row].box, candidate.box)
-        is_weak = candidate.normalized_score < settings.min_score
+        is_weak = candidate.class_score < settings.min_score
         competing[pair] = 0.0 if is_weak and ious[pair] <= tau_M else ious[pair]
 
     for_tracklet, for_candidate = best_two(pairs[:, 0], competing), best_two(pairs[:, 1], competing)
@@ -47,7 +50,16 @@ def match_by_motion(frame: FrameState, settings: Record) -> Matches:
 
 @kernel
 def discard_weak(frame: FrameState, min_score: float) -> None:
-    """Discard the unmatched candidates whose normalised score is below `min_score`."""
-    for row, candidate in enumerate(frame.candidates):
-        if frame.tracklet_of[row] == UNMATCHED and candidate.normalized_score < min_score:
+    """Discard the unmatched candidates that are weak for their class, unless one is the only box on a track."""
+    geometry, tracklets, candidates, stats = frame.geometry, frame.tracklets, frame.candidates, frame.stream_stats[0]
+    waiting, is_wanted = search_table(len(tracklets)), np.zeros(len(candidates), np.bool_)
+    for row, tracklet in enumerate(tracklets):
+        if tracklet.id and frame.candidate_of[row] == UNMATCHED and unseen(tracklet, stats) <= RESCUE_SECONDS:
+            insert(waiting, row, geometry.bounds(tracklet.box), 0.0)
+    pairs = neighbours(waiting, candidate_table(frame, RESCUE_SHARE * min_score), 2)
+    for pair, (row, nearest) in enumerate(pairs):
+        is_alone = (pair == 0 or pairs[pair - 1, 0] != row) and (pair == len(pairs) - 1 or pairs[pair + 1, 0] != row)
+        is_wanted[nearest] |= is_alone and geometry.iou(tracklets[row].box, candidates[nearest].box) > RESCUE_IOU
+    for row, candidate in enumerate(candidates):
+        if frame.tracklet_of[row] == UNMATCHED and candidate.class_score < min_score and not is_wanted[row]:
             frame.tracklet_of[row] = DISCARDED

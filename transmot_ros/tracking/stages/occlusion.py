@@ -1,7 +1,10 @@
 """Stage 3 (§4.4): before an object gets a new id, ask whether it is a duplicate, or a track that was lost there."""
 
+import math
+
 import numpy as np
 
+from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.assignment import best_matches
@@ -9,14 +12,18 @@ from transmot_ros.tracking.candidates import MAX_NEIGHBOURS, candidate_table, ou
 from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, Estimates, FrameState, Matches
 from transmot_ros.tracking.history import unseen
 from transmot_ros.tracking.identity.gallery import Embeddings, excess_distance
+from transmot_ros.tracking.motion.kalman import VELOCITY
 from transmot_ros.tracking.state import Record
 
-SAME_BOX = 0.8  # Estimate: above this IoU, which NMS seldom lets through, two detections are of one object.
+SAME_BOX = 0.8  # Estimate: above this IoU, which NMS seldom lets through, two boxes of a class are of one object.
+SAME_BOX_ACROSS_CLASSES = 0.95  # Estimate: a rider and what they ride differ by more than this,
+SHARED_SCORE = 1.15  # and their scores add up to more than this, which two guesses at one object's class do not.
 SURE_IOU = 0.7  # Estimate: at this predicted IoU a box may lie inside another, like a child in front of a parent.
 MAX_CANDIDATES = 3  # Budget: the newcomers that each lost tracklet is compared with.
 MAX_SIZE_RATIO = 1.3  # Estimate: an object that comes back in the same place has about the same size.
 APPEARANCE_COST = 2.0  # Estimate: D_top for each unit of cosine distance. The paper adds the two as they are.
-POSITION_SECONDS = 6.0  # Estimate: after this long, whoever is in the same place may as well be someone else.
+POSITION_SECONDS = 6.0  # Estimate: after this long, whoever is in the same place may as well be someone else,
+STILL_SPEED = 0.1  # unless the track was slower than this, in box sizes a second, which is within the filter's noise.
 
 
 @kernel
@@ -27,7 +34,8 @@ def discard_duplicates(frame: FrameState, estimates: Estimates, duplicate_overla
         candidate, other, other_is_matched = candidates[row], candidates[other_row], tracklet_of[other_row] >= 0
         inside = other_is_matched and geometry.share_inside(candidate.box, other.box) > duplicate_overlap
         is_part = inside and candidate.label == other.label and estimates.candidate_iou[row] < SURE_IOU
-        is_repeat = geometry.iou(candidate.box, other.box) > SAME_BOX
+        is_one_class = candidate.label == other.label or candidate.confidence + other.confidence < SHARED_SCORE
+        is_repeat = geometry.iou(candidate.box, other.box) > (SAME_BOX if is_one_class else SAME_BOX_ACROSS_CLASSES)
         if is_part or (is_repeat and outranks(other, other_is_matched, candidate, False)):
             tracklet_of[row] = DISCARDED
 
@@ -54,9 +62,14 @@ def match_by_position(frame: FrameState, newcomers: np.ndarray, embeddings: Embe
     lost, arrived = search_table(len(tracklets)), search_table(len(candidates))
     for row, tracklet in enumerate(tracklets):
         is_lost = tracklet.id != 0 and frame.candidate_of[row] == UNMATCHED
-        if is_lost and settings.horizon < unseen(tracklet, stats) <= POSITION_SECONDS:
-            last = tracklet.history[0].box
-            insert(lost, row, geometry.bounds(last), geometry.height(last) / 2)
+        last, seconds = tracklet.history[0].box, unseen(tracklet, stats)
+        if is_lost and seconds > settings.horizon and (seconds <= POSITION_SECONDS or _stood_still(geometry, tracklet)):
+            insert(
+                lost,
+                row,
+                geometry.bounds(last),
+                geometry.height(last) / 2 + math.hypot(tracklet.camera_shift[0], tracklet.camera_shift[1]),
+            )
     for row in newcomers:
         owner = frame.tracklet_of[row]
         if owner == UNMATCHED or not tracklets[owner].id:  # The others have just been re-identified.
@@ -67,6 +80,21 @@ def match_by_position(frame: FrameState, newcomers: np.ndarray, embeddings: Embe
     for pair, (row, candidate_row) in enumerate(pairs):
         last, candidate = tracklets[row].history[0].box, candidates[candidate_row]
         if candidate.label == tracklets[row].labels[0] and geometry.size_ratio(last, candidate.box) < MAX_SIZE_RATIO:
-            margins[pair] = settings.occlusion_threshold - geometry.top_distance(last, candidate.box)
+            margins[pair] = settings.occlusion_threshold - _top_distance(geometry, tracklets[row], candidate)
             margins[pair] -= APPEARANCE_COST * excess_distance(embeddings, row, candidate_row)
     return best_matches(pairs, margins)
+
+
+@kernel
+def _top_distance(geometry: Geometry, tracklet: Record, candidate: Record) -> float:
+    """D_top with or without the camera's motion, whichever is less. Things that move as one can pass for a camera."""
+    last, shift = tracklet.history[0].box, tracklet.camera_shift
+    unmoved = geometry.recentred(last, geometry.centre(last)[0] - shift[0], geometry.centre(last)[1] - shift[1], 1.0)
+    return min(geometry.top_distance(last, candidate.box), geometry.top_distance(unmoved, candidate.box))
+
+
+@kernel
+def _stood_still(geometry: Geometry, tracklet: Record) -> bool:
+    """The steady filter keeps the velocity that it had at the last detection."""
+    x, y = tracklet.steady_filter[0, VELOCITY], tracklet.steady_filter[1, VELOCITY]
+    return tracklet.hits > 2 and x**2 + y**2 < STILL_SPEED**2 * geometry.area(tracklet.history[0].box)

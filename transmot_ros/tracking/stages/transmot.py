@@ -14,9 +14,12 @@ from transmot_ros.tracking.frame import Estimates, FrameState, Matches
 from transmot_ros.tracking.graphs.builder import GraphBuilder
 from transmot_ros.tracking.graphs.gate import VIRTUAL_ROW, Links, split_links
 from transmot_ros.tracking.identity.gallery import Embeddings
+from transmot_ros.tracking.scores import CONFIDENT
 from transmot_ros.tracking.settings import Settings
 
 BIRTH_SCORE = 0.65  # Estimate: where no network predicts IoU, a track starts at about ByteTrack's score for that.
+LONE_SHARE = 0.15  # Estimate: a lone object's id cannot be swapped, so this share of the threshold is enough for it.
+LIKE_SIZE = 2.0  # Estimate: boxes whose sizes differ by more than this factor are not mistaken for each other.
 
 Observer = Callable[[FrameState, Links, Graphs | None], None]  # sees the network's input, as training does
 
@@ -64,8 +67,10 @@ def match_by_scores(frame: FrameState, links: Links, scores: PairScores, thresho
     """The matching whose scores exceed `threshold` by most, and what the network says of each box under it."""
     real_pairs = split_links(links)[0]
     margins = np.empty(len(real_pairs))
-    for pair in range(len(real_pairs)):
-        margins[pair] = scores.match[pair, 0] - threshold
+    for pair, (row, candidate_row) in enumerate(real_pairs):
+        score = scores.match[pair, 0]
+        is_lone = LONE_SHARE * threshold < score <= threshold and _is_lone(frame, row, candidate_row)
+        margins[pair] = score - threshold * (LONE_SHARE if is_lone else 1.0)
     matches = best_matches(real_pairs, margins)
 
     partners = np.full(len(frame.tracklets), VIRTUAL_ROW)  # An unmatched tracklet goes to the sink.
@@ -80,3 +85,14 @@ def match_by_scores(frame: FrameState, links: Links, scores: PairScores, thresho
             tracklet_iou[row] = scores.predicted_iou[pair, 0]
             put(box_gains[row], scores.box_gain[pair])
     return matches, Estimates(candidate_iou, tracklet_iou, box_gains)
+
+
+@kernel
+def _is_lone(frame: FrameState, row: int, candidate_row: int) -> bool:
+    """Whether the tracklet was seen in the frame before, and the candidate is the only good box of about its size."""
+    box = frame.candidates[candidate_row].box
+    for other_row, other in enumerate(frame.candidates):
+        is_like = other.class_score > CONFIDENT and frame.geometry.size_ratio(box, other.box) < LIKE_SIZE
+        if is_like != (other_row == candidate_row):
+            return False
+    return not frame.tracklets[row].misses

@@ -22,6 +22,8 @@ class Thing(IntEnum):
     TRUCK = 3
     BALL = 4
     BIRD = 5
+    PART = 6
+    SEAT = 8  # what another thing sits on, like a wheelchair, so that both show in one place
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ def _tempered(scores: np.ndarray, gain: float, shift: float) -> np.ndarray:
 CALIBRATIONS: dict[str, Callable[[np.ndarray, Generator], np.ndarray]] = {
     "unchanged": lambda scores, rng: scores.copy(),
     "bunched": lambda scores, rng: _tempered(scores, rng.uniform(1.2, 2.5), rng.uniform(1, 4)),  # near 1
+    "saturated": lambda scores, rng: _tempered(scores, rng.uniform(2, 4), rng.uniform(0, 3)),  # mostly 0.99 or more
     "high": lambda scores, rng: 1 - (1 - scores) * scale(rng, 0.05, 0.6),
     "low": lambda scores, rng: scores * rng.uniform(0.2, 0.65),
     "shifted": lambda scores, rng: _tempered(scores, scale(rng, 0.7, 1.4), rng.uniform(-1.8, 1.8)),

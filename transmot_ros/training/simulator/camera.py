@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from transmot_ros.training.simulator.chance import direction, scale, sigmoid, sometimes, spells, travelled, wander
 
-MOUNTS = ("still", "panning", "shaking", "walking", "driving")
+MOUNTS = ("still", "panning", "shaking", "walking", "driving", "jolting", "ptz")
 SIZES = ((1920, 1080), (1920, 1080), (1280, 720), (1280, 720), (640, 480), (848, 480), (1242, 375))
 
 
@@ -56,6 +56,11 @@ def clock(rng: Generator, seconds: float, rate: float, steady: bool) -> tuple[np
     kept[0] = True
     times = times[kept]
     uneven, late = (rng.uniform(0, sometimes(rng, 0.25, 0.05, 0.45), len(times)) / rate for _ in range(2))
+    if rate >= 5 and rng.random() < 0.06:  # The frames wait in a queue, and are stamped as they arrive.
+        places = np.arange(len(times))
+        groups = places // rng.integers(2, 5) if rng.random() < 0.6 else np.cumsum(rng.random(len(times)) < 0.7)
+        first, last = groups.searchsorted(groups), groups.searchsorted(groups, "right") - 1
+        return times, times[last] + (places - first) * min(scale(rng, 1e-4, 3e-3), 0.05 / rate)
     return times + uneven, times + uneven + late
 
 
@@ -95,6 +100,11 @@ def film(rng: Generator, times: np.ndarray, mount: str, subject: float, share: f
     aim = np.arctan2(height - subject / 2, distance) + rng.uniform(-0.15, 0.1) * size[1] / focal
     zoom = sometimes(rng, 0.4 * (mount in ("panning", "shaking")), 0.03, 0.25) * wander(rng, times, scale(rng, 1.5, 5))
     bob = (mount == "walking") * sometimes(rng, 0.6, 0.005, 0.03) * np.sin(2 * np.pi * rng.uniform(1.6, 2.1) * times)
+    if mount == "jolting":  # on legs, or over rough ground
+        tremor[:2] += rng.normal(size=(2, len(times))) * scale(rng, 0.004, 0.05) * size[1] / focal
+    elif mount == "ptz":
+        pan, tilt, zoom = _presets(rng, times) * np.c_[[0.12 * size[0] / focal, 0.05 * size[1] / focal, 0.2]]
+        yaws, aim = yaws + pan, aim + tilt
     course = direction(yaws) if mount == "walking" else 1 + 0j  # a car keeps to its street
     return Camera(
         mount=mount,
@@ -108,3 +118,11 @@ def film(rng: Generator, times: np.ndarray, mount: str, subject: float, share: f
         pitch=aim + tremor[1] + 0.04 * turn * wander(rng, times, 2),
         roll=rng.normal(0, 0.015) + tremor[2],
     )
+
+
+def _presets(rng: Generator, times: np.ndarray) -> np.ndarray:
+    """(3, frames) of unit spread: a camera that rests, and every few seconds moves quickly to another view."""
+    rest = scale(rng, 1.5, 5)
+    views, turn = rng.normal(size=(3, int(times[-1] / rest) + 3)), times / rest + rng.random()
+    done = np.minimum(turn % 1 * rest / scale(rng, 0.3, 1.2), 1)
+    return views[:, turn.astype(int)] * (1 - done) + views[:, turn.astype(int) + 1] * done

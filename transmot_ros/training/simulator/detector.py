@@ -7,37 +7,51 @@ from numpy.random import Generator
 
 from transmot_ros.formats.sequence import DetectionTable
 from transmot_ros.training.simulator.bodies import Thing
+from transmot_ros.training.simulator.calibration import recalibrate
 from transmot_ros.training.simulator.camera import Camera
 from transmot_ros.training.simulator.chance import scale, sigmoid, sometimes, spells, wander
 from transmot_ros.training.simulator.view import View, area, cut_to, overlaps, sides
 
 
 @dataclass(frozen=True)
-class _Proposals(DetectionTable):
+class Proposals(DetectionTable):
     """Detections before the score threshold and non-maximum suppression, in any order."""
 
-    def __getitem__(self, rows: np.ndarray) -> "_Proposals":
-        return _Proposals(self.frames[rows], self.boxes[rows], self.scores[rows], self.classes[rows])
+    def __getitem__(self, rows: np.ndarray) -> "Proposals":
+        return Proposals(self.frames[rows], self.boxes[rows], self.scores[rows], self.classes[rows])
 
 
-def detect(rng: Generator, camera: Camera, seen: View, amodal: bool) -> DetectionTable:
-    """Detections of `seen`. An `amodal` detector boxes whole objects, even where the frame's edge cuts them."""
+def join(*parts: Proposals) -> Proposals:
+    return Proposals(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Proposals)))
+
+
+def detect(rng: Generator, camera: Camera, seen: View, amodal: bool, specialists: float, old: bool) -> DetectionTable:
+    """Detections of `seen`. An `amodal` detector boxes whole objects, even where the frame's edge cuts them.
+
+    `specialists` is the probability of one that was trained on crowds. An `old` one, like Faster R-CNN, has loose
+    boxes, scores that bunch near 1, and a strict non-maximum suppression.
+    """
     times = camera.times[seen.frames]
     truth = seen.boxes if amodal else cut_to(seen.boxes, camera.size)
     # A detector trained on crowds finds a whole person from a sliver. A general one boxes what it can see.
-    specialist = rng.random() < 0.55
+    specialist = rng.random() < specialists and not old
     doubt = _doubt(rng, camera, seen, times, rng.uniform(1.0, 1.4) if specialist else rng.uniform(0.4, 1.05))
     boxes = _misplace(rng, seen, times, truth, doubt, trims=not specialist and rng.random() < 0.6)
+    if old:
+        boxes = truth + (boxes - truth) * scale(rng, 1, 2.2)
     scores = _score(rng, seen, times, doubt, np.abs(boxes - truth) @ np.full(4, 0.25) / np.sqrt(area(truth)))
-    found = _Proposals(seen.frames, boxes, scores, _classify(rng, seen, times, doubt))
+    found = Proposals(seen.frames, boxes, scores, _classify(rng, seen, times, doubt))
 
     found = _merge(rng, seen, times, found, sometimes(rng, 0.7, 0.01, 0.08 if specialist else 0.3))
-    parts = [*_split(rng, seen, times, found), _duplicate(rng, seen, times, found), _clutter(rng, camera, found)]
-    found = _Proposals(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(found)))
+    parts = [*_split(rng, seen, times, found), _duplicate(rng, seen, times, found)]
+    found = join(*parts, clutter(rng, camera, found, scale(rng, 0.002, 0.1), 0.7))
     if not amodal:
         found = replace(found, boxes=cut_to(found.boxes, camera.size))
     threshold = rng.choice([0.01, 0.05, 0.1, 0.1, 0.1, 0.25, 0.4, 0.5])
     limit = rng.choice([0.6, 0.7, 0.7, 0.7, 0.8] if specialist else [0.3, 0.45, 0.5, 0.6, 0.7])
+    if old:
+        found, limit = replace(found, scores=recalibrate(found.scores, rng, "saturated")), rng.choice([0.3, 0.3, 0.5])
+        threshold = rng.choice([0.05, 0.5, 0.5])
     found = _suppress(found[(found.scores > threshold) & np.minimum(*(sides(found.boxes) > 1).T)], limit)
     classes = found.classes if (seen.things > Thing.CYCLIST).any() or rng.random() < 0.3 else found.classes * 0 - 1
     return DetectionTable(found.frames, found.boxes, found.scores, classes)
@@ -118,7 +132,7 @@ def _classify(rng: Generator, seen: View, times: np.ndarray, doubt: np.ndarray) 
     return classes ^ spells(rng, times, scale(rng, 0.05, 1), seen.bodies, share)
 
 
-def _merge(rng: Generator, seen: View, times: np.ndarray, found: _Proposals, share: float) -> _Proposals:
+def _merge(rng: Generator, seen: View, times: np.ndarray, found: Proposals, share: float) -> Proposals:
     """For `share` of the time, one box around an object and the one that it partly hides."""
     front = seen.occluders
     alike = np.abs(np.log(area(seen.boxes)[front] / area(seen.boxes))) < 0.6
@@ -132,7 +146,7 @@ def _merge(rng: Generator, seen: View, times: np.ndarray, found: _Proposals, sha
     return replace(found, boxes=boxes, scores=scores)
 
 
-def _split(rng: Generator, seen: View, times: np.ndarray, found: _Proposals) -> list[_Proposals]:
+def _split(rng: Generator, seen: View, times: np.ndarray, found: Proposals) -> list[Proposals]:
     """For a while, an object comes in two pieces along its longer side."""
     broken = spells(rng, times, 0.2, seen.bodies, sometimes(rng, 0.4, 0.005, 0.04))
     whole = found[broken]
@@ -145,7 +159,7 @@ def _split(rng: Generator, seen: View, times: np.ndarray, found: _Proposals) -> 
     return pieces
 
 
-def _duplicate(rng: Generator, seen: View, times: np.ndarray, found: _Proposals) -> _Proposals:
+def _duplicate(rng: Generator, seen: View, times: np.ndarray, found: Proposals) -> Proposals:
     """Weaker second boxes: loose ones, ones between an object and its occluder, and close ones of another class."""
     share = scale(rng, 0.015, 0.45) * (0.4 + 2 * (1 - seen.unhidden) + (1 - found.scores))
     rows = np.flatnonzero(spells(rng, times, scale(rng, 0.04, 0.3), seen.bodies, share) & (found.scores > 0.1))
@@ -157,12 +171,12 @@ def _duplicate(rng: Generator, seen: View, times: np.ndarray, found: _Proposals)
     error = 0.8 * wander(rng, times[rows], 0.5, 4 * seen.bodies[rows] + np.c_[:4]) + rng.normal(0, 0.5, (4, count))
     boxes = np.where(twin[:, None], _shaken(first.boxes, 0.02 * error), _shaken(boxes, 0.17 * error))
     trust = rng.beta(np.where(twin, 4, scale(rng, 0.5, 2)), 3)
-    return _Proposals(first.frames, boxes, first.scores * trust, first.classes ^ twin)
+    return Proposals(first.frames, boxes, first.scores * trust, first.classes ^ twin)
 
 
-def _clutter(rng: Generator, camera: Camera, found: _Proposals) -> _Proposals:
-    """Boxes on nothing that last a frame or a few, sized like the real ones."""
-    count = rng.poisson(scale(rng, 0.002, 0.1) * len(found.frames))
+def clutter(rng: Generator, camera: Camera, found: Proposals, share: float, boldness: float) -> Proposals:
+    """Boxes on nothing that last a frame or a few, sized like the real ones. Their scores rise with `boldness`."""
+    count = rng.poisson(share * len(found.frames))
     model = found[rng.integers(max(len(found.frames), 1), size=count)]
     extent = sides(model.boxes).clip(2, min(camera.size) / 2) * np.exp(rng.normal(-0.2, 0.3, (count, 2)))
     centres = np.c_[rng.uniform(0, camera.size[0], count), model.boxes[:, 1::2].mean(axis=1)]
@@ -171,12 +185,12 @@ def _clutter(rng: Generator, camera: Camera, found: _Proposals) -> _Proposals:
     source = np.repeat(np.arange(count), lives)
     frames = model.frames[source] + np.arange(len(source)) - np.repeat(np.cumsum(lives) - lives, lives)
     boxes = np.hstack([centres - extent / 2, centres + extent / 2])[source]
-    scores = rng.beta(0.7, scale(rng, 2, 8), count)[source] * rng.uniform(0.6, 1, len(source))
-    clutter = _Proposals(frames, _shaken(boxes, rng.normal(0, 0.06, (4, len(source)))), scores, model.classes[source])
-    return clutter[(frames < len(camera.times)) & (area(cut_to(clutter.boxes, camera.size)) > 0)]
+    scores = rng.beta(boldness, scale(rng, 2, 8) + boldness - 0.7, count)[source] * rng.uniform(0.6, 1, len(source))
+    false = Proposals(frames, _shaken(boxes, rng.normal(0, 0.06, (4, len(source)))), scores, model.classes[source])
+    return false[(frames < len(camera.times)) & (area(cut_to(false.boxes, camera.size)) > 0)]
 
 
-def _suppress(found: _Proposals, limit: float) -> _Proposals:
+def _suppress(found: Proposals, limit: float) -> Proposals:
     """Non-maximum suppression above an IoU of `limit`, within each class. Sorts by frame, then by falling score."""
     found = found[np.argsort(found.frames - found.scores / 2)]
     better, worse, shared = overlaps(found.frames, found.boxes)

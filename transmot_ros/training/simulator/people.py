@@ -58,7 +58,7 @@ def dancers(rng: Generator, camera: Camera, in_view: float) -> Bodies:
     """A troupe that keeps changing places, and that reaches, crouches and jumps, partly in unison."""
     times, count = camera.times[:, None], int(np.ceil(in_view))
     everyone = np.arange(count)
-    tempo, unison, energy = scale(rng, 0.17, 0.5), rng.uniform(0.1, 0.9), scale(rng, 0.5, 1.5)
+    tempo, unison, energy = scale(rng, 0.14, 0.42), rng.uniform(0.1, 0.9), scale(rng, 0.7, 1.8)
     mirrored = rng.choice([1, -1], count, p=[0.8, 0.2])
 
     def move(swing: float, sign: np.ndarray | int = 1) -> np.ndarray:

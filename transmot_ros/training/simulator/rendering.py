@@ -44,6 +44,8 @@ _PARTS = {
     Thing.TRUCK: _VEHICLE,
     Thing.BALL: _BALL,
     Thing.BIRD: _BALL,
+    Thing.PART: _BALL,
+    Thing.SEAT: _WHEELS,
 }
 
 
