@@ -7,7 +7,9 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/TrackArray.msg msg/TrackState.msg DEPENDENCIES geometry_msgs std_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/TrackArray.msg msg/TrackEvent.msg msg/TrackEventArray.msg msg/TrackState.msg srv/Pin.srv
+  DEPENDENCIES geometry_msgs std_msgs)
 
 # The generated messages have made this Python package already, so ament_python_install_package would clash with them.
 ament_get_python_install_dir(python_dir)

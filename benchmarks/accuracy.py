@@ -39,6 +39,7 @@ def main(
     suites: list[Path],
     weights: Annotated[list[str] | None, typer.Option(help="A name or a file; repeat for more rows.")] = None,
     images: bool = True,
+    offline: Annotated[bool, typer.Option(help="Use future frames.")] = False,
     scores: Annotated[str, typer.Option(help=f"How to change the detector's: {', '.join(SCORES)}.")] = "unchanged",
     save: Annotated[Path | None, typer.Option(help="Write the changed suites here, for other trackers.")] = None,
     assignments: SetOption = None,
@@ -53,7 +54,7 @@ def main(
         tracker = Tracker(**tracker_settings(assignments, None) | {"weights": name})
         cells = []
         for sequences in read.values():
-            scored = score((sequence, track_sequence(tracker, sequence, images=images)) for sequence in sequences)
+            scored = score((each, track_sequence(tracker, each, images=images, offline=offline)) for each in sequences)
             cells.append(f"{scored.hota:.1f} ({scored.switches})")
         print(f"| {' '.join([tracker.weights.name, *(assignments or [])])} | {' | '.join(cells)} |", flush=True)
 

@@ -14,23 +14,31 @@ RATE = 30
 TIMEOUT = 30.0  # seconds
 
 
-def crowd(frame, count, life=None):
-    """Boxes of people who circle on a grid. With `life`, each leaves after so many frames and another comes."""
+def crowd(frame, count):
+    """Boxes of people who circle on a grid."""
     slots = np.arange(count)
     columns = int(np.ceil(np.sqrt(2 * count)))
     phase = frame / RATE + slots
     corners = np.stack(
         [slots % columns * 180 + 60 + 50 * np.sin(phase), slots // columns * 200 + 30 + 20 * np.cos(phase)]
     )
-    if life:
-        generation = (frame + slots * life // count) // life
-        corners[1] += 2000 * (generation % 50)  # far from anyone who is still remembered
     noise = np.random.default_rng(frame).normal(0, 1.5, (count, 4))
     return np.hstack([corners.T, corners.T + np.array([50, 130])]) + noise
 
 
-def crowd_message(frame, count, life=None):
-    return detections_message(header_at(frame / RATE), crowd(frame, count, life))
+def dressed_crowd(frame, count, life):
+    """A small picture of a crowd, and its boxes. Each leaves after `life` frames, and another comes elsewhere."""
+    generations = (frame + np.arange(count) * life // count) // life
+    boxes = crowd(frame, count) / 5 + np.outer(generations % 3, [0, 125, 0, 125])
+    picture = np.full((380, 270, 3), 120, np.uint8)
+    for slot, (left, top, right, bottom) in enumerate(boxes.astype(int).clip(0).tolist()):
+        shirt, trousers = np.random.default_rng([slot, generations[slot]]).integers(256, size=(2, 3))
+        picture[top:bottom, left:right], picture[(top + bottom) // 2 : bottom, left:right] = shirt, trousers
+    return boxes, picture
+
+
+def crowd_message(frame, count):
+    return detections_message(header_at(frame / RATE), crowd(frame, count))
 
 
 class TimedRig(Rig):

@@ -17,13 +17,13 @@ from transmot_ros.msg import TrackArray
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
-from benchmarks.node_load import RATE, TimedRig, crowd, crowd_message, milliseconds
+from benchmarks.node_load import RATE, TimedRig, crowd, crowd_message, dressed_crowd, milliseconds
 from transmot_ros.node.client import Client
 from transmot_ros.node.images import image_message
 from transmot_ros.node.loopback import use_loopback
 from transmot_ros.node.main import keep_freed_memory
 from transmot_ros.node.settings import NodeSettings
-from transmot_ros.node.testing import START, header_at
+from transmot_ros.node.testing import START, detections_message, header_at
 from transmot_ros.stream.codecs.detection2d_array import read_ids, write_detections
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.header import SECOND, Header
@@ -36,15 +36,20 @@ ODD_NUMBERS = [np.nan, np.inf, -np.inf, 0.0, -1.0, 1e-300, 1e-9, 1e9, 1e29, -1e2
 
 
 def endurance(rig, share):
-    """Constant births and deaths: memory within 5% of its level after warm-up, and latency flat."""
+    """Constant births and deaths, with images: memory within 5% of its level after warm-up, and latency flat."""
     tenth, memory = max(round(20_000 * share), 1000), []
+    images, reports = rig.publisher(Image, "image"), rig.listen(DiagnosticArray, "/diagnostics")
     for frame in range(10 * tenth):
-        ids = rig.exchange(crowd_message(frame, 20, life=60))
+        boxes, picture = dressed_crowd(frame, 20, life=60)
+        images.publish(header_at(frame / RATE).put_on(image_message(picture)))
+        ids = rig.exchange(detections_message(header_at(frame / RATE), boxes))
         if (frame + 1) % tenth == 0:
             memory.append(rig.megabytes())
     medians = 1e3 * np.median(np.reshape(rig.latencies, (10, tenth)), axis=1)
+    with_image = {pair.key: pair.value for pair in reports[-1].status[0].values}["frames with an image (%)"]
     return max(memory) <= 1.05 * memory[0] and medians[-1] <= 1.25 * medians[1], (
-        f"{10 * tenth} frames, ids up to {max(map(int, read_ids(ids)))}; {memory[0]:.1f} MB after warm-up and at most "
+        f"{10 * tenth} frames, at the end {with_image}% with an image; ids up to {max(map(int, read_ids(ids)))}; "
+        f"{memory[0]:.1f} MB after warm-up and at most "
         f"{max(memory):.1f}; median {medians[1]:.2f} ms in the second tenth and {medians[-1]:.2f} in the last"
     )
 

@@ -1,113 +1,110 @@
 """Do people who were gone get their id back, and do strangers get a new one? Scenes are cut from real footage.
 
-    python benchmarks/reidentify.py SUITE [--no-images] [--set NAME=VALUE]
+    python -m benchmarks.reidentify SUITE [--no-images] [--set NAME=VALUE]
 
-A scene has two acts with nobody detected between them. A third of the people are detected in both, a third only in
-the first, and a third only in the second: strangers, who arrive while lost tracks wait. Everyone plays each part.
+A scene has two acts that are far apart in the footage, so that people have walked on and turned. The second is
+mirrored, which puts them elsewhere. Some people are detected in both acts, as many only in the first, and as many only
+in the second: strangers, who arrive while lost tracks wait. Everyone plays each part.
 """
 
+import copy
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from itertools import product, repeat
 from pathlib import Path
 from typing import Annotated
 
 import cv2
 import numpy as np
 import typer
-from scipy.optimize import linear_sum_assignment
 
+from benchmarks.truth import label_detections
 from transmot_ros import Tracker
 from transmot_ros.cli.settings import SetOption, tracker_settings
 from transmot_ros.formats.frames import read_frames
 from transmot_ros.formats.motchallenge import find_sequences, read_sequence
 from transmot_ros.formats.sequence import Sequence
-from transmot_ros.geometry.upright import UPRIGHT
 
-ACT = 1.5  # seconds
+FIRST_ACT, BETWEEN, SECOND_ACT = 2.5, 4.0, 2.0  # seconds of footage
+ABSENCE = 15.0  # seconds that the tracker is told lie between the acts
 SPACING = 1.5  # seconds between the starts of scenes
 WELL_SEEN = 0.5  # someone counts in an act if detected for this many seconds while at least half visible
+OTHER_VIEW = 1.25  # a box whose height or shape has changed by this factor is seen from another viewpoint
 RETURNS, LEAVES, ARRIVES = range(3)
+CASTS = {"Everyone": 3, "A third of the people": 9}  # into how many parts the people are divided; three are shown
 
 
-@dataclass(frozen=True)
-class Absence:
-    name: str
-    footage: float  # seconds of the recording between the acts
-    clock: float  # seconds that the tracker is told they took
-    mirrored: bool  # the second act, which puts people elsewhere
+class Scene:
+    """One tracker's run through two acts."""
 
+    def __init__(self, tracker: Tracker, sequence: Sequence, truth: np.ndarray, start: float, parts: np.ndarray):
+        self._tracker, self._sequence, self._truth, self._start, self._parts = tracker, sequence, truth, start, parts
+        self._ids: list[dict[int, Counter]] = [defaultdict(Counter), defaultdict(Counter)]  # act -> person -> ids
+        self._sizes: list[dict[int, list]] = [defaultdict(list), defaultdict(list)]  # in the frames that show them well
 
-ABSENCES = Absence("vanish for 5 s", 5.0, 5.0, False), Absence("return elsewhere after 25 s", 3.0, 25.0, True)
-
-
-def label_detections(sequence: Sequence) -> np.ndarray:
-    """Each detection's row in the labels, or -1."""
-    detections, labels = sequence.detections, sequence.labels
-    truth = np.full(len(detections.boxes), -1)
-    for found, true in zip(sequence.rows_by_frame(detections), sequence.rows_by_frame(labels), strict=True):
-        overlaps = np.array([[UPRIGHT.iou(a, b) for b in labels.boxes[true]] for a in detections.boxes[found]], ndmin=2)
-        for row, column in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
-            if overlaps[row, column] >= 0.5 and labels.scored[true][column]:
-                truth[found.start + row] = true.start + column
-    return truth
-
-
-def play(
-    tracker: Tracker, sequence: Sequence, truth: np.ndarray, absence: Absence, start: float, cast: int, images: bool
-) -> Iterator[str]:
-    """Track one scene, and yield what became of each person who is well seen in its second act."""
-    detections, labels = sequence.detections, sequence.labels
-    people = labels.ids[truth]
-    parts = (people + cast) % 3
-    second_act = start + ACT + absence.footage
-    held: list[dict[int, Counter]] = [defaultdict(Counter), defaultdict(Counter)]  # act -> person -> ids
-    seen: list[Counter] = [Counter(), Counter()]  # act -> person -> seconds
-    tracker.reset()
-    frames = read_frames(sequence) if images else [None] * len(sequence.stamps)
-    for time, rows, image in zip(sequence.stamps, sequence.rows_by_frame(detections), frames, strict=True):
-        if time < start:
-            continue
-        if time >= second_act + ACT:
-            break
-        act, between = int(time >= second_act), start + ACT <= time < second_act
+    def play(self, time: float, rows: slice, images: tuple) -> None:
+        """`images` is the frame as it is, and mirrored."""
+        time, detections, labels = time - self._start, self._sequence.detections, self._sequence.labels
+        act = int(time >= FIRST_ACT + BETWEEN)
+        if not (0 <= time < FIRST_ACT or (act and time < FIRST_ACT + BETWEEN + SECOND_ACT)):
+            return
         shown = np.arange(rows.start, rows.stop)
-        shown = shown[(truth[shown] >= 0) & (parts[shown] != (ARRIVES, LEAVES)[act]) & (not between)]
+        shown = shown[(self._truth[shown] >= 0) & np.isin(self._parts[shown], (RETURNS, (LEAVES, ARRIVES)[act]))]
         boxes = detections.boxes[shown]
-        if act and absence.mirrored:
-            boxes = boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [sequence.size[0], 0] * 2
-            image = image if image is None else cv2.flip(image, 1)
-        stamp = time + np.interp(time, [start + ACT, second_act], [0, absence.clock - absence.footage])
-        tracks = tracker.update(boxes, detections.scores[shown], stamp=stamp, image=image)
+        if act:
+            boxes = boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [self._sequence.size[0], 0] * 2
+        stamp = time + act * (ABSENCE - BETWEEN)
+        tracks = self._tracker.update(boxes, detections.scores[shown], stamp=stamp, image=images[act])
         for identity, index in zip(tracks.ids, tracks.detection_index, strict=True):
-            if index >= 0:
-                held[act][people[shown[index]]][identity] += 1
-                seen[act][people[shown[index]]] += (labels.visibility[truth[shown[index]]] >= 0.5) * sequence.stamps[1]
+            label = self._truth[shown[index]] if index >= 0 else None
+            if label is not None:
+                self._ids[act][labels.ids[label]][identity] += 1
+                if labels.visibility[label] >= 0.5:
+                    self._sizes[act][labels.ids[label]].append(labels.boxes[label, 2:] - labels.boxes[label, :2])
+        for _, young, old in (event for event in self._tracker.events if event.kind == "merged"):
+            for ids in self._ids[act].values():
+                ids[old] += ids.pop(young, 0)
 
-    old_ids = set().union(*held[0].values())
-    for person in (person for person, seconds in seen[1].items() if seconds >= WELL_SEEN):
-        ((identity, _),) = held[1][person].most_common(1)
-        if person not in held[0]:
-            yield "inherited" if identity in old_ids else "fresh"
-        elif seen[0][person] >= WELL_SEEN:
-            yield "back" if identity in held[0][person] else "swapped" if identity in old_ids else "lost"
+    def outcomes(self) -> Iterator[tuple[str, str]]:
+        """Who each person was that is well seen in the second act, and what became of them."""
+        before, frames = self._ids[0], WELL_SEEN * self._sequence.rate
+        old_ids = set().union(*(+ids for ids in before.values()))
+        for person in (person for person, sizes in self._sizes[1].items() if len(sizes) >= frames):
+            ((identity, _),) = self._ids[1][person].most_common(1)
+            if person not in before:
+                yield "stranger", "wrong" if identity in old_ids else "new"
+            elif len(self._sizes[0][person]) >= frames:
+                width, height = np.log(np.median(self._sizes[1][person], 0) / np.median(self._sizes[0][person], 0))
+                view = "other view" if max(abs(height), abs(width - height)) > np.log(OTHER_VIEW) else "same view"
+                yield view, "back" if before[person][identity] else "wrong" if identity in old_ids else "new"
 
 
-def outcomes(tracker: Tracker, sequence: Sequence, absence: Absence, images: bool) -> Counter:
+def outcomes(tracker: Tracker, sequence: Sequence, casts: int, images: bool) -> Counter:
+    """All scenes are played side by side, so that the footage is decoded once."""
     truth = label_detections(sequence)
-    starts = np.arange(0, sequence.stamps[-1] - 2 * ACT - absence.footage, SPACING)
-    scenes = (play(tracker, sequence, truth, absence, start, cast, images) for start, cast in product(starts, range(3)))
-    return sum(map(Counter, scenes), Counter())
+    starts = np.arange(0, sequence.stamps[-1] - FIRST_ACT - BETWEEN - SECOND_ACT, SPACING)
+    scenes = [
+        Scene(copy.deepcopy(tracker), sequence, truth, start, (sequence.labels.ids[truth] + cast) % casts)
+        for start, cast in product(starts, range(casts))
+    ]
+    frames = ((image, cv2.flip(image, 1)) for image in read_frames(sequence)) if images else repeat((None, None))
+    for time, rows, pair in zip(sequence.stamps, sequence.rows_by_frame(sequence.detections), frames, strict=False):
+        for scene in scenes:
+            scene.play(time, rows, pair)
+    return Counter(outcome for scene in scenes for outcome in scene.outcomes())
 
 
-def describe(counts: Counter) -> str:
-    returned, strangers = counts["back"] + counts["swapped"] + counts["lost"], counts["inherited"] + counts["fresh"]
-    return (
-        f"{counts['back']:3} of {returned:3} got their id back ({counts['back'] / max(returned, 1):4.0%}) "
-        f"and {counts['swapped']} another's; {counts['inherited']:2} of {strangers:3} strangers inherited one "
-        f"({counts['inherited'] / max(strangers, 1):.1%})"
-    )
+def row(name: str, counts: Counter) -> str:
+    def share(outcome: str, *kinds: str) -> str:
+        part, whole = (
+            sum(counts[kind, outcome] for kind in kinds),
+            sum(counts[key] for key in counts if key[0] in kinds),
+        )
+        return f"{part} of {whole} ({part / max(whole, 1):.1%})"
+
+    views = "same view", "other view"
+    cells = share("back", *views), share("back", "other view"), share("wrong", *views), share("wrong", "stranger")
+    return f"| {name} | {' | '.join(cells)} |"
 
 
 def main(
@@ -117,14 +114,12 @@ def main(
 ) -> None:
     tracker = Tracker(**tracker_settings(assignments, None))
     sequences = [read_sequence(folder) for folder in find_sequences(suite)]
-    for absence in ABSENCES:
-        print(absence.name)
-        total: Counter = Counter()
-        for sequence in sequences:
-            counts = outcomes(tracker, sequence, absence, images)
-            total += counts
-            print(f"  {sequence.name:12} {describe(counts)}", flush=True)
-        print(f"  {'all':12} {describe(total)}")
+    print(
+        "| Shown | Got their id back | Of those seen from another viewpoint | Got another's | Strangers who got one |"
+    )
+    print("|---|---|---|---|---|")
+    for name, casts in CASTS.items():
+        print(row(name, sum((outcomes(tracker, each, casts, images) for each in sequences), Counter())), flush=True)
 
 
 if __name__ == "__main__":

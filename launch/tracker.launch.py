@@ -15,6 +15,7 @@ TOPICS = {
     "image": "The image that the detector saw. Optional.",
     "depth": "A depth image aligned with it. Optional.",
     "camera_info": "The calibration of both. Needed with depth.",
+    "embeddings": "The detector's own appearance vectors, as a 32FC1 image with a row for each detection. Optional.",
     "tracks": "Where the tracks go, as vision_msgs/Detection2DArray.",
 }
 PARAMETERS = {
@@ -22,6 +23,7 @@ PARAMETERS = {
     "weights": "Shipped weights by name, or a file.",
     "image_transport": "raw or compressed.",
     "target_frame": "The fixed tf frame for 3D positions, such as odom.",
+    "identities_file": "Where identities are saved, and loaded from at the start.",
     "use_sim_time": "true to follow /clock.",
 }
 

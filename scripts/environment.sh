@@ -70,7 +70,7 @@ build_package() {
   rm -rf "$workspace"/{src,build,install,log}
   # From a copy, because CMake refuses NumPy's headers if they lie inside the source folder, as .venv does.
   mkdir "$workspace/src"
-  cp -r "$root"/{CMakeLists.txt,package.xml,config,launch,msg,resource,transmot_ros} "$workspace/src"
+  cp -r "$root"/{CMakeLists.txt,package.xml,config,launch,msg,resource,srv,transmot_ros} "$workspace/src"
   cd "$workspace"
   colcon build --paths "${paths[@]}" --cmake-args -GNinja -DBUILD_TESTING=OFF >colcon.log 2>&1 ||
     { cat colcon.log; exit 1; }
@@ -80,7 +80,7 @@ if [[ ${TRANSMOT_ENTERED:-} != "$root" ]]; then
   once "$venv/.done/run" "$(cat "$root"/scripts/requirements/{run,build,ros-wheels}.txt)" make_environment
   export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
   [[ -n $distro ]] || export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
-  inputs=("$root"/{CMakeLists.txt,package.xml,{msg,launch,config,resource,transmot_ros/stream/vision_msgs}/*})
+  inputs=("$root"/{CMakeLists.txt,package.xml,{msg,srv,launch,config,resource,transmot_ros/stream/vision_msgs}/*})
   once "$workspace/done" "$venv $root $(cat "${inputs[@]}" 2>/dev/null || true)" build_package
   set +u
   source "$workspace/install/local_setup.bash"

@@ -23,7 +23,7 @@ def scenes():
     return [simulate(seed, kind, rate=15) for kind in KINDS for seed in range(4)]
 
 
-@pytest.mark.parametrize(("weights", "figure"), [("default", 66.2), ("simulated", 67.9)])
+@pytest.mark.parametrize(("weights", "figure"), [("default", 69.4), ("research", 68.1)])
 def test_on_generated_scenes(scenes, weights, figure):
     assert hota(scenes, weights=weights) > figure - 1
 
@@ -35,7 +35,10 @@ def test_the_network_does_the_work(scenes):
 @pytest.mark.skipif(not VAL.is_dir(), reason="needs the validation suites in ../shared/data/val")
 @pytest.mark.parametrize(
     ("suite", "figure"),
-    [("mot17", 71.3), ("mot17-5hz", 70.2), ("mot17-frcnn", 54.6), ("dancetrack", 64.7), ("kitti", 83.0)],
+    [
+        *[("mot17", 69.2), ("mot17-5hz", 69.2), ("mot17-frcnn", 54.3), ("dancetrack", 64.4), ("kitti", 81.8)],
+        *[("sparse", 73.6), ("generic", 84.0), ("overhead", 89.6)],
+    ],
 )
 def test_on_real_sequences(suite, figure):
     assert hota(map(read_sequence, find_sequences(VAL / suite))) > figure - 1

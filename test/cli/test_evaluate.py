@@ -40,3 +40,14 @@ def test_missing_or_mismatched_results_are_named_and_nothing_is_scored(transmot,
     (results / "again.txt").unlink()
     run = transmot("eval", walk.parent, results, status=1)
     assert (run.out, run.err) == ("", f"error: {results / 'again.txt'}: No such file or directory\n")
+
+
+def test_each_switch_is_listed_with_its_frame_label_and_ids(transmot, walk, results):
+    rows = [line.split(",", 2) for line in (results / "walk.txt").read_text().splitlines(keepends=True)]
+    renamed = (f"{frame},{7 if label == '2' and int(frame) >= 12 else label},{rest}" for frame, label, rest in rows)
+    (results / "walk.txt").write_text("".join(renamed))
+    listed = transmot("eval", walk, results, "--switches").out.split("\n\n")[1].splitlines()
+    assert [line.split() for line in listed[1:]] == [["walk", "12", "2", "2", "7"]]
+    assert json.loads(transmot("eval", walk, results, "--switches", "--json").out)["switches"] == [
+        {"sequence": "walk", "frame": 12, "label": 2, "old_id": 2, "new_id": 7}
+    ]

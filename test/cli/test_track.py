@@ -92,6 +92,18 @@ def test_interpolation_fills_the_frames_that_the_detector_missed(transmot, walk,
     np.testing.assert_allclose(np.sort(tracks.boxes[tracks.frames == 19, 0]), [80, 210], atol=4)
 
 
+@pytest.mark.parametrize("source", ["walk", "recorded"])
+def test_offline_fills_the_gap_in_every_output_and_says_that_it_looks_ahead(transmot, walk, out, source):
+    transmot("bag", walk, walk.with_name("recorded"))
+    options = "--out", out, "--set", "max_coast=0", "--offline", "--video", "--bag"
+    assert "using future frames" in transmot("track", walk.with_name(source), *options).out
+    tracks = read_tracks(out / f"{source}.txt")
+    assert set(tracks.ids) == {1, 2} and len(tracks.ids) == 60
+    np.testing.assert_allclose(np.sort(tracks.boxes[tracks.frames == 15, 0]), [68, 218], atol=2)
+    assert all(shows(pictures(out / f"{source}.mp4")[15], colour_of(track_id)) for track_id in (1, 2))
+    assert (out / f"{source}_tracks").is_dir()
+
+
 def test_the_video_shows_tracks_over_the_frames_or_on_a_canvas(transmot, walk, out, tmp_path):
     transmot("bag", walk, tmp_path / "blind", "--no-images")
     transmot("track", walk, tmp_path / "blind", "--out", out, "--video")

@@ -3,12 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from transmot_ros import Tracker
 from transmot_ros.formats import rows
 from transmot_ros.formats.motchallenge import read_sequence
+from transmot_ros.formats.results import track_sequence
 from transmot_ros.formats.sequence import TrackTable
+from transmot_ros.training.simulator import simulate
 
 trackeval = pytest.importorskip("trackeval")
-from transmot_ros.formats.scoring import score  # noqa: E402
+from transmot_ros.formats.scoring import score, switches  # noqa: E402
 
 
 def crowded_sequence(folder, results, seed):
@@ -62,3 +65,9 @@ def test_the_labels_score_100_and_nothing_scores_0(tmp_path):
     assert score([(sequence, TrackTable(*(column[:0] for column in vars(perfect).values())))]).hota == 0
     with pytest.raises(ValueError, match="a has no labels"):
         score([(replace(sequence, labels=None), perfect)])
+
+
+def test_as_many_switches_are_listed_as_trackeval_counts():
+    scene = simulate(3, "dancers", rate=10)
+    tracks = track_sequence(Tracker(association="iou"), scene)
+    assert len(list(switches(tracks, scene.labels))) == score([(scene, tracks)]).switches > 5

@@ -11,7 +11,7 @@ from transmot_ros import Tracker
 from transmot_ros.formats.results import track_sequence
 from transmot_ros.formats.scoring import score
 from transmot_ros.model.config import KIND, ModelConfig
-from transmot_ros.model.engine import PADDED_SIZES, blank_graphs, open_network
+from transmot_ros.model.engine import PADDED_SIZES, Network, blank_graphs
 from transmot_ros.model.graphs import Graphs
 from transmot_ros.model.network import TransMOT
 from transmot_ros.runtime.torch_engine import TorchEngine, load_into
@@ -32,13 +32,13 @@ def assert_same_scores(ours, theirs):
 def test_torch_agrees_with_the_export(samples_for, name):
     weights = open_weights(name, KIND)
     config = ModelConfig.of(weights)
-    exported, original = open_network(weights, "cpu"), TorchEngine(load_into(TransMOT(config), weights), "cpu")
+    exported, original = Network(weights, "cpu"), TorchEngine(load_into(TransMOT(config), weights), "cpu")
     for graphs, _ in samples_for(config):
         assert_same_scores(exported(*graphs), original(*graphs))
 
 
 def test_padding_with_a_blank_changes_no_score_whatever_earlier_frames_left_in_it(samples, config):
-    engine, graphs = open_network(open_weights("default", KIND), "cpu"), samples[-1].graphs
+    engine, graphs = Network(open_weights("default", KIND), "cpu"), samples[-1].graphs
     padded = blank_graphs(config, tracklets=64)
     for buffer, array in zip(padded, graphs, strict=True):
         if buffer.dtype.kind == "f":
@@ -51,7 +51,7 @@ def test_padding_with_a_blank_changes_no_score_whatever_earlier_frames_left_in_i
 @pytest.mark.parametrize("device", ["cuda", "auto"])
 def test_cuda_agrees_with_the_export_as_sizes_rise_and_fall(samples, device):
     weights = open_weights("default", KIND)
-    exported, on_gpu = open_network(weights, "cpu"), open_network(weights, device)
+    exported, on_gpu = Network(weights, "cpu"), Network(weights, device)
     crowds = [[tensor.numpy() for tensor in collate(samples * copies).graphs] for copies in (1, 40, 5, 2)]
     assert len(Graphs(*crowds[1]).observed) > PADDED_SIZES[-1]
     for graphs in [*crowds, *(sample.graphs for sample in samples)]:
@@ -61,9 +61,9 @@ def test_cuda_agrees_with_the_export_as_sizes_rise_and_fall(samples, device):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_a_callers_half_precision_does_not_reach_the_network(samples, config, device):
     weights, graphs = open_weights("default", KIND), samples[-1].graphs
-    expected = open_network(weights, "cpu")(*graphs)
+    expected = Network(weights, "cpu")(*graphs)
     with torch.inference_mode(), torch.autocast(device):
-        engines = open_network(weights, device), TorchEngine(load_into(TransMOT(config), weights), device)
+        engines = Network(weights, device), TorchEngine(load_into(TransMOT(config), weights), device)
         for engine in engines:
             assert_same_scores(engine(*graphs), expected)
     assert_same_scores(engines[0](*graphs), expected)
@@ -72,7 +72,7 @@ def test_a_callers_half_precision_does_not_reach_the_network(samples, config, de
 @needs_cuda
 def test_engines_on_one_gpu_may_run_in_threads(samples):
     weights = open_weights("default", KIND)
-    exported, engines = open_network(weights, "cpu"), [open_network(weights, "cuda") for _ in range(3)]
+    exported, engines = Network(weights, "cpu"), [Network(weights, "cuda") for _ in range(3)]
 
     def check(engine):
         for graphs, _ in samples * 5:

@@ -18,6 +18,7 @@ def one(box, track_id=7, name="person", unseen=0.0):
         stages=zero,
         ages=zero,
         unseen=zero + unseen,
+        confidences=zero,
     )
 
 

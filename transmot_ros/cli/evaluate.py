@@ -14,6 +14,7 @@ def evaluate(
     suite: Annotated[Path, typer.Argument(help="A labelled sequence folder, or a folder of them.")],
     results: Annotated[Path, typer.Argument(help="A folder with <sequence>.txt for each, or one sequence's file.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
+    switches: Annotated[bool, typer.Option("--switches", help="Also list each identity switch.")] = False,
 ) -> None:
     """Score results against labels with TrackEval: HOTA, MOTA, IDF1 and identity switches."""
     from transmot_ros.formats import motchallenge, rows, scoring
@@ -26,19 +27,26 @@ def evaluate(
         )
     if results.is_file() and len(folders) > 1:
         raise ValueError(f"{results} is one file, and {suite} holds {len(folders)} sequences")
-    evaluations = {}
+    evaluations, listed = {}, []
     with progress() as bars:
         for name, folder in zip(names, bars.track(folders, description="Scoring"), strict=True):
             labels, scenery, length = motchallenge.read_truth(folder)
             tracks = rows.read_tracks(results if results.is_file() else results / f"{name}.txt", length)
             evaluations[name] = scoring.evaluate(tracks, labels, scenery)
+            listed += [(name, switch) for switch in scoring.switches(tracks, labels, scenery)] if switches else []
     scores = {name: scoring.combine([evaluation]) for name, evaluation in evaluations.items()}
     combined = scoring.combine(list(evaluations.values()))
     if as_json:
-        print(json.dumps({"sequences": {n: asdict(s) for n, s in scores.items()}, "combined": asdict(combined)}))
+        found = {"switches": [{"sequence": name, **switch._asdict()} for name, switch in listed]} if switches else {}
+        each = {name: asdict(score) for name, score in scores.items()}
+        print(json.dumps({"sequences": each, "combined": asdict(combined), **found}))
         return
     table = [*scores.items(), ("Combined", combined)]
     width = max(len(name) for name, _ in table)
     print(f"{'Sequence':{width}}" + "".join(f"{h:>9}" for h in ("HOTA", "DetA", "AssA", "MOTA", "IDF1", "Switches")))
     for name, row in table:
         print(f"{name:{width}}" + "".join(f"{share:9.2f}" for share in astuple(row)[:-1]) + f"{row.switches:9}")
+    if switches:
+        print(f"\n{'Sequence':{width}}" + "".join(f"{h:>9}" for h in ("Frame", "Label", "Old id", "New id")))
+        for name, switch in listed:
+            print(f"{name:{width}}" + "".join(f"{number:9}" for number in switch))

@@ -35,6 +35,9 @@ def track(
             min=0, max=3600, metavar="SECONDS", help="Fill gaps up to this long in <name>.txt. Uses future frames."
         ),
     ] = 0.0,
+    offline: Annotated[
+        bool, _outputs("--offline", help="Use future frames too: join broken tracks, fill gaps and smooth.")
+    ] = False,
     assignments: SetOption = None,
     params: ParamsOption = None,
     no_images: Annotated[bool, typer.Option("--no-images", help="Read no images: track from boxes alone.")] = False,
@@ -54,7 +57,7 @@ def track(
     settings = pipeline_settings(assignments, params)
     options = ReadOptions(not no_images, rate, images, detections, detection_topic, image_topic)
     sources = [source for path in inputs for source in find_recordings(path)]
-    work = [Job(source, options, settings, out, video, bag, interpolate) for source in sources]
+    work = [Job(source, options, settings, out, video, bag, interpolate, offline) for source in sources]
     _refuse_clashes(work)
     if len(work) > 1:
         if images or (detections and detections.is_file()):

@@ -21,7 +21,7 @@ def tune(
 ) -> None:
     """Search thresholds for the best HOTA on your sequences. The file always holds the best so far."""
     from transmot_ros.formats.motchallenge import find_sequences, read_sequence
-    from transmot_ros.formats.output import atomic
+    from transmot_ros.runtime.output import atomic
     from transmot_ros.tracking.tracker import Tracker
     from transmot_ros.training.tuning import search
 

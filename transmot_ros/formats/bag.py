@@ -10,7 +10,7 @@ from rosbags.rosbag2 import Reader, ReaderError, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from transmot_ros.formats.output import atomic
+from transmot_ros.runtime.output import atomic
 from transmot_ros.stream import VISION_MSGS
 
 DETECTIONS = "vision_msgs/msg/Detection2DArray"

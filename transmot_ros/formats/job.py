@@ -1,5 +1,7 @@
 """Tracking one recording into its result file and, on request, a video and a bag."""
 
+import copy
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,7 +16,11 @@ from transmot_ros.formats.options import ReadOptions
 from transmot_ros.formats.recordings import Recording, open_recording
 from transmot_ros.formats.results import interpolate, tabulate
 from transmot_ros.formats.rows import write_tracks
+from transmot_ros.formats.sequence import TrackTable
 from transmot_ros.formats.video import write_video
+from transmot_ros.offline.log import Log
+from transmot_ros.offline.refinement import Progress, refine
+from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.tracking.tracks import Tracks
 from transmot_ros.vision.drawing import Painter, blank_canvas
@@ -22,7 +28,7 @@ from transmot_ros.vision.drawing import Painter, blank_canvas
 TRACK_TOPIC = "/tracks"
 _CANVAS_SIDE = 1280  # pixels, as in 720p video, where nothing says how large the images were
 
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on a known number of items, as a progress bar does
+Frames = Iterable[tuple[int, Frame]]  # each with the nanoseconds at which it was recorded
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Job:
     video: bool = False
     bag: bool = False
     max_gap: float = 0.0  # seconds to interpolate over
+    offline: bool = False
 
     @property
     def name(self) -> str:
@@ -55,16 +62,36 @@ class Job:
         """Write the outputs, and return a line about them."""
         pipeline = Pipeline(self.settings, warn)
         recording = open_recording(self.source, self.options, pipeline)
-        tracks = tabulate(progress(self._tracks(recording, pipeline), recording.length))
+        frames = progress(recording.track(), recording.length)
+        if self.offline:
+            tracks = self._track_offline(frames, pipeline, progress)
+        else:
+            tracks = tabulate(self._written(frames, recording, pipeline))
         if self.max_gap:
             tracks = interpolate(tracks, int(self.max_gap * recording.rate + 1e-6))
         write_tracks(tracks, self.outputs()[".txt"])
-        if pipeline.tracker.dropped_boxes:
-            warn(f"{pipeline.tracker.dropped_boxes} boxes had no area or were not finite, and were left out.")
+        if dropped := pipeline.tracker.dropped_boxes:
+            warn(f"{dropped} boxes had no area or were not finite, and were left out.")
         written = ", ".join(map(str, self.outputs().values()))
-        return f"{self.name}: {recording.length} frames, {len(np.unique(tracks.ids))} tracks -> {written}"
+        how = " (offline, using future frames)" if self.offline else ""
+        return f"{self.name}: {recording.length} frames, {len(np.unique(tracks.ids))} tracks{how} -> {written}"
 
-    def _tracks(self, recording: Recording, pipeline: Pipeline) -> Iterator[Tracks]:
+    def _track_offline(self, frames: Frames, pipeline: Pipeline, progress: Progress) -> TrackTable:
+        log = Log()
+        for number, (_, frame) in enumerate(frames):
+            log.add(number, frame.seconds, pipeline.tracker.detections, frame.tracks)
+        refined = refine(copy.deepcopy(pipeline.tracker), log.frames, progress)
+        if self.video or self.bag:  # The recording is read again for its images and headers.
+            pipeline = Pipeline(self.settings, lambda warning: None)
+            recording = open_recording(self.source, self.options, pipeline)
+            again = (
+                (recorded, Frame(frame.header, frame.seconds, refined.tracks_in(number), image=frame.image))
+                for number, (recorded, frame) in enumerate(progress(recording.track(), recording.length))
+            )
+            deque(self._written(again, recording, pipeline), maxlen=0)
+        return TrackTable(*refined[:4])
+
+    def _written(self, frames: Frames, recording: Recording, pipeline: Pipeline) -> Iterator[Tracks]:
         """Each frame's tracks, which are also written to the video and the bag."""
         with ExitStack() as stack:
             if self.bag:
@@ -72,12 +99,12 @@ class Job:
             if self.video:
                 add_picture = stack.enter_context(write_video(self.outputs()[".mp4"], recording.rate))
                 painter, blank = Painter(), _blank(recording)
-            for recorded, frame in recording.track():
+            for recorded, frame in frames:
                 if self.bag:
                     add_message(TRACK_TOPIC, recorded, frame.serialized(pipeline.codec))
                 if self.video:
                     image, scale = blank if frame.image is None else (frame.image, 1.0)
-                    occluded = pipeline.tracker.occluded()
+                    occluded = None if self.offline else pipeline.tracker.occluded()
                     add_picture(painter.draw(image, frame.tracks, occluded, frame.seconds, scale=scale))
                 yield frame.tracks
 

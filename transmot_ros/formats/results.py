@@ -9,15 +9,24 @@ import numpy as np
 
 from transmot_ros.formats.frames import read_frames
 from transmot_ros.formats.sequence import Sequence, TrackTable
+from transmot_ros.offline.log import Log
+from transmot_ros.offline.refinement import refine
+from transmot_ros.offline.smoothing import fill_gaps
 from transmot_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
     from transmot_ros.tracking.tracker import Tracker
 
 
-def track_sequence(tracker: "Tracker", sequence: Sequence, *, images: bool = True) -> TrackTable:
-    """Reset `tracker` and run it over `sequence`."""
-    return tabulate(tracks for tracks, _ in track_frames(tracker, sequence, images=images))
+def track_sequence(tracker: "Tracker", sequence: Sequence, *, images: bool = True, offline: bool = False) -> TrackTable:
+    """Reset `tracker` and run it over `sequence`. With `offline`, each frame's tracks depend on later frames too."""
+    frames = (tracks for tracks, _ in track_frames(tracker, sequence, images=images))
+    if not offline:
+        return tabulate(frames)
+    log = Log()
+    for frame, tracks in enumerate(frames):
+        log.add(frame, float(sequence.stamps[frame] - sequence.stamps[0]), tracker.detections, tracks)
+    return TrackTable(*refine(tracker, log.frames)[:4])
 
 
 def track_frames(
@@ -47,16 +56,5 @@ def tabulate(frames: Iterable[Tracks]) -> TrackTable:
 
 def interpolate(tracks: TrackTable, max_gap: int) -> TrackTable:
     """Fill each track's gaps of up to `max_gap` frames with a straight line. This uses future frames."""
-    order = np.lexsort((tracks.frames, tracks.ids))
-    before, after = order[:-1], order[1:]
-    missing = tracks.frames[after] - tracks.frames[before] - 1
-    missing[(tracks.ids[before] != tracks.ids[after]) | (missing > max_gap)] = 0
-    steps = np.arange(missing.sum()) - np.repeat(np.cumsum(missing) - missing, missing) + 1
-    before, after = np.repeat(before, missing), np.repeat(after, missing)
-    share = (steps / (tracks.frames[after] - tracks.frames[before]))[:, None]
-
-    frames = np.concatenate([tracks.frames, tracks.frames[before] + steps])
-    boxes = np.concatenate([tracks.boxes, (1 - share) * tracks.boxes[before] + share * tracks.boxes[after]])
-    source = np.concatenate([np.arange(len(tracks.ids)), before])
-    order = np.argsort(frames, kind="stable")
-    return TrackTable(frames[order], boxes[order], tracks.ids[source[order]], tracks.scores[source[order]])
+    frames, boxes, rows = fill_gaps(tracks.frames, tracks.ids, tracks.boxes, max_gap)
+    return TrackTable(frames, boxes, tracks.ids[rows], tracks.scores[rows])

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from transmot_ros.formats.output import atomic
 from transmot_ros.formats.sequence import DetectionTable, LabelTable, TrackTable
 from transmot_ros.formats.tables import Table, read_table
+from transmot_ros.runtime.output import atomic
 
 MAX_FRAMES = 10_000_000  # four days at 30 Hz; a larger number is a timestamp in the frame column
 PEDESTRIAN = 1

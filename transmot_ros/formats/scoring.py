@@ -1,9 +1,9 @@
 """HOTA, MOTA and IDF1 by TrackEval's metrics and MOTChallenge's rules, on results in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -35,6 +35,24 @@ class Scores:
         )
 
 
+class Switch(NamedTuple):
+    """A labelled object that is matched to another track than the last time."""
+
+    frame: int  # from 1, as in the files
+    label: int
+    old_id: int
+    new_id: int
+
+
+class _Compared(NamedTuple):
+    """One frame's scored labels, and its tracks that do not sit on an ignored object."""
+
+    frame: int
+    labels: np.ndarray  # (L,) ids
+    tracks: np.ndarray  # (R,) ids
+    overlaps: np.ndarray  # (L, R) IoU
+
+
 Evaluation = list[dict[str, Any]]  # each TrackEval metric's counts for one sequence
 
 
@@ -64,28 +82,50 @@ def combine(evaluations: list[Evaluation]) -> Scores:
     return Scores(**{name: 100 * float(np.mean(share)) for name, share in shares.items()}, switches=int(clear["IDSW"]))
 
 
+def switches(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None = None) -> Iterator[Switch]:
+    """The switches that CLEAR counts. TrackEval gives only their number, so this matches as it does."""
+    latest: dict[int, int] = {}
+    previous: dict[int, int] = {}  # in the frame before; those pairs are kept wherever they still overlap
+    for frame, truths, reports, overlaps in _compare(tracks, labels, scenery):
+        if not overlaps.size:
+            continue
+        held = np.array([previous.get(label, np.nan) for label in truths.tolist()])
+        weights = (1000 * (held[:, None] == reports) + overlaps) * (overlaps >= MATCH_IOU - np.finfo(float).eps)
+        pairs = zip(*linear_sum_assignment(-weights), strict=True)
+        previous = {int(truths[row]): int(reports[column]) for row, column in pairs if weights[row, column]}
+        for label, track_id in previous.items():
+            if latest.get(label, track_id) != track_id:
+                yield Switch(frame + 1, label, latest[label], track_id)
+        latest |= previous
+
+
 def _prepare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None) -> dict[str, Any]:
-    """What TrackEval's metrics take: scored labels, and the tracks that do not sit on an ignored object."""
+    """What TrackEval's metrics take."""
+    frames = list(_compare(tracks, labels, scenery))
+    sides = _renumbered("gt", [frame.labels for frame in frames])
+    sides |= _renumbered("tracker", [frame.tracks for frame in frames])
+    return sides | {"num_timesteps": len(frames), "similarity_scores": [frame.overlaps for frame in frames]}
+
+
+def _compare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None) -> Iterator[_Compared]:
     scenery = scenery or LabelTable(*(column[:0] for column in vars(labels).values()))
     frames = np.union1d(labels.frames, tracks.frames)  # The metrics ignore a frame that is empty on both sides.
     spans = (
         map(slice, np.searchsorted(table.frames, frames), np.searchsorted(table.frames, frames, "right"))
         for table in (labels, scenery, tracks)
     )
-    truths, reports, overlaps = [], [], []
-    for label_rows, scenery_rows, track_rows in zip(*spans, strict=True):
+    for frame, label_rows, scenery_rows, track_rows in zip(frames.tolist(), *spans, strict=True):
         scored = labels.scored[label_rows]
-        overlap = _iou(np.vstack([labels.boxes[label_rows], scenery.boxes[scenery_rows]]), tracks.boxes[track_rows])
+        overlap = iou_matrix(
+            np.vstack([labels.boxes[label_rows], scenery.boxes[scenery_rows]]), tracks.boxes[track_rows]
+        )
         kept = np.ones(overlap.shape[1], bool)
         if not scored.all():
             close = np.where(overlap >= MATCH_IOU - np.finfo(float).eps, overlap, 0)
             rows, columns = linear_sum_assignment(-close)
             kept[columns[(close[rows, columns] > 0) & np.isin(rows, np.flatnonzero(~scored))]] = False
-        truths.append(labels.ids[label_rows][scored])
-        reports.append(tracks.ids[track_rows][kept])
-        overlaps.append(overlap[: len(scored)][scored][:, kept])
-    sides = _renumbered("gt", truths) | _renumbered("tracker", reports)
-    return sides | {"num_timesteps": len(frames), "similarity_scores": overlaps}
+        overlap = overlap[: len(scored)][scored][:, kept]
+        yield _Compared(frame, labels.ids[label_rows][scored], tracks.ids[track_rows][kept], overlap)
 
 
 def _renumbered(side: str, ids_by_frame: list[np.ndarray]) -> dict[str, Any]:
@@ -96,7 +136,7 @@ def _renumbered(side: str, ids_by_frame: list[np.ndarray]) -> dict[str, Any]:
     return {f"{side}_ids": renumbered, f"num_{side}_ids": len(distinct), f"num_{side}_dets": len(every)}
 
 
-def _iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def iou_matrix(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(len(first), len(second)), in double precision so that a pair on a threshold falls as it does in TrackEval."""
     a, b = first.astype(float).T[:, :, None], second.astype(float).T[:, None, :]
     width, height = (np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).clip(0)

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from transmot_ros.formats.output import atomic
+from transmot_ros.runtime.output import atomic
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graphs import Graphs, T
-from transmot_ros.runtime.engines import Engine, open_engine
+from transmot_ros.runtime.engines import open_engine
 from transmot_ros.runtime.weights import Weights
 
 if TYPE_CHECKING:
@@ -17,11 +17,21 @@ PADDED_SIZES = (2, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)  # Budget: tr
 MAX_PADDED = 2**19  # Budget: beyond this many tracklets × D, eager launches cost less than padding would.
 
 
-def open_network(weights: Weights, device: str) -> Engine:
-    """An engine that takes the arrays of `Graphs` and returns those of `PairScores`."""
-    config = ModelConfig.of(weights)
-    sizes = (size for size in PADDED_SIZES if size * config.width <= MAX_PADDED)
-    return open_engine(weights, device, partial(_build, config), lambda: [blank_graphs(config, size) for size in sizes])
+class Network:
+    """An engine that takes the arrays of `Graphs` and returns those of `PairScores`. A copy opens the weights anew."""
+
+    def __init__(self, weights: Weights, device: str) -> None:
+        self._arguments, config = (weights, device), ModelConfig.of(weights)
+        sizes = [size for size in PADDED_SIZES if size * config.width <= MAX_PADDED]
+        self._engine = open_engine(
+            weights, device, partial(_build, config), lambda: [blank_graphs(config, size) for size in sizes]
+        )
+
+    def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        return self._engine(*arrays)
+
+    def __reduce__(self) -> tuple[type, tuple[Weights, str]]:
+        return Network, self._arguments
 
 
 def blank_graphs(config: ModelConfig, tracklets: int) -> Graphs:

@@ -2,18 +2,20 @@
 
 import cv2
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
-from transmot_ros.msg import TrackArray
+from transmot_ros.msg import TrackArray, TrackEvent, TrackEventArray
 from transmot_ros.node.images import image_message
 from transmot_ros.node.markers import markers
 from transmot_ros.node.topics import QUEUE_DEPTH, Output
 from transmot_ros.stream.codecs.track_array import state_rows, write_states
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.tracking.events import EventKind
 from transmot_ros.vision.drawing import Painter, blank_canvas
 
 # The debug image's longer side, in pixels: half of 1080p. A larger one costs more to send than its frame to track.
@@ -28,6 +30,8 @@ class Outputs:
         self.tracks = Output(node, Detection2DArray, "tracks", depth=QUEUE_DEPTH)
         self.predicted = Output(node, Detection2DArray, "~/predicted")
         self._states = Output(node, TrackArray, "~/states", depth=QUEUE_DEPTH)
+        self._events = Output(node, TrackEventArray, "~/events", depth=QUEUE_DEPTH)
+        self._target = Output(node, PoseStamped, "~/target", depth=1)
         self._markers = Output(node, MarkerArray, "~/markers", depth=1)
         self._debug_image = Output(node, Image, "~/debug_image", depth=1)
         self._pipeline = pipeline
@@ -35,13 +39,33 @@ class Outputs:
         self._extent = np.zeros(2)  # How far right and down boxes have been, which sizes a blank canvas.
 
     def publish_details(self, frame: Frame) -> None:
-        """Publish the states, markers and debug image."""
+        """Publish the events, target, states, markers and debug image."""
+        if frame.events and self._events.wanted:
+            events = [
+                TrackEvent(kind=EventKind[kind.upper()].value, id=track_id, into=into or 0)
+                for kind, track_id, into in frame.events
+            ]
+            self._events.publish(frame.header.put_on(TrackEventArray(events=events)))
+        if self._pipeline.target and self._target.wanted:
+            self._publish_target(frame)
         if self._states.wanted:
             self._states.publish(self._serialized_states(frame))
         if frame.pose_frame and self._markers.wanted:
             self._markers.publish(markers(frame))
         if self._debug_image.wanted:
             self._debug_image.publish(frame.header.put_on(image_message(self._picture(frame))))
+
+    def _publish_target(self, frame: Frame) -> None:
+        """Only a frame in which the target was matched counts, since a robot would drive to a guess."""
+        seen = (frame.tracks.ids == self._pipeline.target) & (frame.tracks.confidences > 0)
+        if seen.any() and frame.locations is None:
+            self._pipeline.warn("The target has no position: ~/target needs depth and camera_info, or detected poses.")
+        if frame.locations is None or not (seen & frame.locations.known).any():
+            return
+        message = frame.header._replace(frame_id=frame.pose_frame).put_on(PoseStamped())
+        position = message.pose.position
+        position.x, position.y, position.z = frame.locations.positions[seen][0].tolist()
+        self._target.publish(message)
 
     def _serialized_states(self, frame: Frame) -> bytes:
         occluded = self._pipeline.tracker.occluded()

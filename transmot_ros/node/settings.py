@@ -28,3 +28,6 @@ class NodeSettings(Declared):
         limits=(0.0, 10.0),
     )
     target_frame: str = setting("", "The fixed tf frame in which to filter 3D positions. Empty is the camera's frame.")
+    identities_file: str = setting(
+        "", "The file of `~/save_identities` and `~/load_identities`. If it exists at the start, it is loaded."
+    )

@@ -11,6 +11,7 @@ from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.node import parameters
 from transmot_ros.node.diagnostics import Diagnostics
+from transmot_ros.node.identities import IdentityServices
 from transmot_ros.node.outputs import Outputs
 from transmot_ros.node.settings import NODE_NAME, NodeSettings
 from transmot_ros.node.topics import QUEUE_DEPTH, Input
@@ -47,14 +48,16 @@ class TrackerNode(parameters.ConfigurableNode):
             self, CompressedImage if compressed else Image, image_topic, self._on_image, depth=IMAGE_QUEUE_DEPTH
         )
         self._depths = Input(self, Image, "depth", self._on_depth, depth=IMAGE_QUEUE_DEPTH)
+        self._embeddings = Input(self, Image, "embeddings", self._on_embeddings, depth=QUEUE_DEPTH)
         camera_info = Input(self, CameraInfo, "camera_info", pipeline.localizer.calibrate, depth=1)
-        self._inputs = (self._images, self._depths, camera_info, self._detections)
+        self._inputs = (self._images, self._depths, self._embeddings, camera_info, self._detections)
         self._outputs = Outputs(self, pipeline)
         self._diagnostics = Diagnostics(self, pipeline.tracker.device)
         self._watchdog = Watchdog(self, self._detections, self._images, pipeline.warn)
 
         parameters.on_change(self, declarations, self._configure)
         self.create_service(Trigger, "~/reset", self._on_reset)
+        IdentityServices(self, pipeline, lambda: self._settings.identities_file)
         self._more_queued = self.create_guard_condition(self._track_next)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # These timers must run while /clock is paused or missing.
         self.create_timer(QOS_POLL, self._follow_publishers, clock=steady)
@@ -118,11 +121,13 @@ class TrackerNode(parameters.ConfigurableNode):
 
     def _collect_images(self, queued: QueuedMessage) -> None:
         """Take in the images that have come, and wait a little for this frame's if they are about to."""
-        while self._images.received or self._depths.received:
+        while self._images.received or self._depths.received or self._embeddings.received:
             for image in self._images.take():
                 self._on_image(image)
             for depth in self._depths.take():
                 self._on_depth(depth)
+            for embeddings in self._embeddings.take():
+                self._on_embeddings(embeddings)
             if not self._pipeline.awaits(queued.stamp):
                 return
             if time.monotonic() - queued.received > self._image_wait.seconds(self._settings.image_wait):
@@ -150,6 +155,10 @@ class TrackerNode(parameters.ConfigurableNode):
     def _on_depth(self, message: Image) -> None:
         self._image_wait.note_image(Header.of(message).stamp, time.monotonic())
         self._pipeline.add_depth(message)
+
+    def _on_embeddings(self, message: Image) -> None:
+        self._image_wait.note_image(Header.of(message).stamp, time.monotonic())
+        self._pipeline.add_embeddings(message)
 
     def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._pipeline.reset()

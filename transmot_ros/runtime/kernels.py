@@ -52,7 +52,11 @@ class KernelObject(_Tuple):
     numba compiles a kernel once for each subclass that it is given, so choosing the method costs nothing at run time.
     """
 
-    __eq__, __hash__ = object.__eq__, object.__hash__  # As tuples, objects of all subclasses would be equal.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self)  # As tuples, objects of all subclasses would be equal.
+
+    def __hash__(self) -> int:
+        return hash(type(self))
 
     def __init_subclass__(cls) -> None:
         for name, member in vars(cls).items():

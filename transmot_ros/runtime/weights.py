@@ -53,4 +53,4 @@ def open_weights(name: str | Path, kind: str) -> Weights:
         raise ValueError(f"{path} has format version {header['format_version']}: upgrade transmot_ros to read it")
     if header["kind"] != kind:
         raise ValueError(f"{path} holds {header['kind']} weights, not {kind} weights")
-    return Weights(path, header["config"], header["licence"], header["format_version"])
+    return Weights(path.absolute(), header["config"], header["licence"], header["format_version"])

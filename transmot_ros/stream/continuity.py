@@ -58,6 +58,7 @@ class Continuity:
             detection_index=box_rows,
             stages=np.full(len(box_rows), Stage.MOTION),
             unseen=np.zeros(len(box_rows)),
+            confidences=np.zeros(len(box_rows)),  # The cascade has not seen these boxes.
         )
 
     def _pairs(self, seconds: float) -> _Pairs:

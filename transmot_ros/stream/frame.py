@@ -8,6 +8,7 @@ import numpy as np
 from transmot_ros.stream.codecs.message import Codec, DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.poses import NO_POSE, Transform, located_poses
+from transmot_ros.tracking.events import Event
 from transmot_ros.tracking.locator import Locations
 from transmot_ros.tracking.tracks import Stage, Tracks
 
@@ -22,6 +23,7 @@ _NO_TRACKS = Tracks(
     stages=_INTEGERS,
     ages=_FLOATS,
     unseen=_FLOATS,
+    confidences=_FLOATS,
 )
 
 
@@ -38,6 +40,7 @@ class Frame:
     locations: Locations | None = None  # filtered, in `pose_frame`
     pose_frame: str = ""
     camera: Transform | None = None  # from the camera's frame into `pose_frame`
+    events: tuple[Event, ...] = ()  # since the frame before
 
     @classmethod
     def empty(cls, header: Header) -> "Frame":
@@ -62,7 +65,10 @@ class Frame:
     def extrapolated(self, header: Header, seconds: float, predicted: Tracks) -> "Frame":
         """This frame's tracks at another moment, for which nothing was detected."""
         unmatched = dataclasses.replace(
-            predicted, detection_index=np.full(len(predicted), -1), stages=np.full(len(predicted), Stage.NONE)
+            predicted,
+            detection_index=np.full(len(predicted), -1),
+            stages=np.full(len(predicted), Stage.NONE),
+            confidences=np.zeros(len(predicted)),
         )
         return dataclasses.replace(self, header=header, seconds=seconds, tracks=unmatched, image=None)
 

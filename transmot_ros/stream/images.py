@@ -79,6 +79,13 @@ def read_depth(message: Any) -> np.ndarray:
     return _samples(message)[..., 0]
 
 
+def read_vectors(message: Any, count: int) -> np.ndarray:
+    """A 32FC1 Image that has a row for each of `count` detections, as (count, width)."""
+    if message.encoding != "32FC1" or message.height != count:
+        raise ValueError("they must be 32FC1, with a row for each detection")
+    return _samples(message)[..., 0]
+
+
 def _decompressed(message: Any) -> np.ndarray:
     image = cv2.imdecode(np.frombuffer(message.data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     if image is None:

@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,12 @@ from transmot_ros.stream.continuity import Continuity
 from transmot_ros.stream.coordinates import CoordinateCheck, Size, onto_image
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import BLANK_HEADER, SECOND, Header
-from transmot_ros.stream.images import read_bgr
+from transmot_ros.stream.images import read_bgr, read_vectors
 from transmot_ros.stream.localizer import Localizer
 from transmot_ros.stream.pairing import UNPAIRED_FRAMES, ImageBuffer
 from transmot_ros.stream.settings import StreamSettings, split
 from transmot_ros.stream.warn_once import WarnOnce
+from transmot_ros.tracking.events import Event
 from transmot_ros.tracking.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -53,6 +55,8 @@ class Pipeline:
         self._clock = StreamClock()
         self._images = ImageBuffer()
         self._images_when_paired = 0
+        self._embeddings = ImageBuffer()
+        self._events: tuple[Event, ...] = ()  # that no frame has carried yet
         self._coordinates = CoordinateCheck()
         self._latest = Frame.empty(BLANK_HEADER)
         self._deferred: DetectionMessage | None = None
@@ -73,9 +77,25 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget every track, and the stamps and cameras so far. Ids are not reused."""
-        self._cameras = CameraSelector(self.warn)
-        self._forget_tracks()
-        self._clock.reset()
+        self.tracker.reset()
+        self._start_afresh()
+
+    def load_identities(self, path: Path) -> None:
+        """The same, but go on with a file's tracks. An error changes nothing."""
+        self.tracker.load_identities(path)
+        self._start_afresh()
+
+    @property
+    def target(self) -> int:
+        """The id of the track to follow, which is the pinned one; 0 for none."""
+        return min(self.tracker.pinned, default=0)
+
+    def follow(self, track_id: int) -> None:
+        """Pin this track in place of any other; 0 pins none. A ValueError changes nothing."""
+        if track_id:
+            self.tracker.pin(track_id)
+        for other in self.tracker.pinned - {track_id}:
+            self.tracker.unpin(other)
 
     def add_image(self, message: Any) -> None:
         """Hold an Image or CompressedImage for its detections."""
@@ -89,12 +109,23 @@ class Pipeline:
         if not self._cameras.is_other(message.header.frame_id):
             self.localizer.depths.add(message, self._image_tolerance)
 
+    def add_embeddings(self, message: Any) -> None:
+        """Hold the detector's own embeddings, a 32FC1 Image, for their detections."""
+        if not self._cameras.is_other(message.header.frame_id):
+            self._embeddings.add(message, self._image_tolerance)
+
     def awaits(self, stamp: int) -> bool:
         """Whether an image for detections with this stamp is probably about to arrive."""
-        return any(images.expects(stamp, self._image_tolerance) for images in (self._images, self.localizer.depths))
+        buffers = self._images, self.localizer.depths, self._embeddings
+        return any(buffer.expects(stamp, self._image_tolerance) for buffer in buffers)
 
     def track(self, data: bytes, arrival: int) -> Frame:
         """The tracks for a serialized message. `arrival`, in nanoseconds, stands in for a missing stamp."""
+        frame = self._track(data, arrival)
+        events, self._events = self._events, ()
+        return dataclasses.replace(frame, events=events) if events else frame
+
+    def _track(self, data: bytes, arrival: int) -> Frame:
         self.counts["frames"] += 1
         try:
             detections = self.codec.read(data, self.tracker.settings.max_detections)
@@ -143,8 +174,18 @@ class Pipeline:
     def _calibrated_size(self) -> Size | None:
         return self.localizer.calibration.size if self.localizer.calibration else None
 
+    def _start_afresh(self) -> None:
+        self._cameras = CameraSelector(self.warn)
+        self._clock.reset()
+        self._after_reset()
+
     def _forget_tracks(self) -> None:
-        self.tracker.reset()
+        """Nobody asked for this, so the target is kept."""
+        self.tracker.reset(keep_pinned=True)
+        self._after_reset()
+
+    def _after_reset(self) -> None:
+        self._events += self.tracker.events
         self.localizer.locator.reset()
         self._latest, self._deferred = Frame.empty(self._latest.header), None
 
@@ -194,8 +235,14 @@ class Pipeline:
         self.counts["frames with an image"] += usable
 
         tracks = self.tracker.update(
-            boxes, detections.scores[rows], detections.classes[rows], stamp=seconds, image=image if usable else None
+            boxes,
+            detections.scores[rows],
+            detections.classes[rows],
+            stamp=seconds,
+            image=image if usable else None,
+            embeddings=self._paired_embeddings(detections, rows) if stamped and self._embeddings.received else None,
         )
+        self._events += self.tracker.events
         self._warn_if_nothing_is_tracked(detections, len(boxes), len(tracks))
         frame = self._latest.next_frame(header, seconds, _indexed_in_message(tracks, rows), detections, image)
         depth_tolerance = round(self.settings.depth_tolerance * SECOND) if stamped else None
@@ -224,6 +271,20 @@ class Pipeline:
                     "or raise image_tolerance."
                 )
         return message
+
+    def _paired_embeddings(self, detections: DetectionMessage, rows: np.ndarray | slice) -> np.ndarray | None:
+        if not len(detections.boxes):  # A detector need not send an empty image.
+            return None
+        message = self._embeddings.take(detections.header.stamp, self._image_tolerance)
+        if self._embeddings.misses == UNPAIRED_FRAMES:
+            self.warn("No embeddings have the stamp of the detections. Tracking goes on without them.")
+        try:
+            embeddings = None if message is None else read_vectors(message, len(detections.boxes))[rows]
+            self.tracker.check_embeddings(embeddings)
+        except ValueError as error:
+            self.warn(f"Cannot use embeddings: {error}. Such frames are tracked without them.")
+            return None
+        return embeddings
 
     def _decoded(self, message: Any | None) -> np.ndarray | None:
         if message is None:

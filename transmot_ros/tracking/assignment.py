@@ -12,16 +12,6 @@ RESOLUTION = 2**20
 
 
 @kernel
-def best_matches(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The rows of `pairs` that `assign` chooses."""
-    matches, count = np.empty((len(pairs), 2), np.int64), 0
-    for edge, is_chosen in enumerate(assign(pairs, weights)):
-        matches[count, 0], matches[count, 1] = pairs[edge, 0], pairs[edge, 1]
-        count += is_chosen
-    return matches[:count]
-
-
-@kernel
 def assign(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Which of `pairs` (E, 2) make the one-to-one matching of most weight. Weights of 0 or less are never chosen."""
     chosen, contested = _take_clear_winners(pairs, weights)

@@ -13,7 +13,8 @@ from transmot_ros.tracking.events import Events
 from transmot_ros.tracking.frame import FrameState, apply_matches
 from transmot_ros.tracking.frame_inputs import FrameInputs
 from transmot_ros.tracking.graphs.gate import Links, choose_links
-from transmot_ros.tracking.identity.gallery import Embeddings, Gallery, update_appearances
+from transmot_ros.tracking.identity.gallery import Embeddings, Gallery, update_galleries
+from transmot_ros.tracking.identity.pinning import without_strangers
 from transmot_ros.tracking.identity.reidentification import reidentify
 from transmot_ros.tracking.lifecycle import Lifecycle, update_tracklets
 from transmot_ros.tracking.motion.camera import compensate_camera_motion
@@ -31,13 +32,17 @@ class Cascade:
         self.lifecycle = Lifecycle(geometry, config.slot_periods, first_id)
         self.scorer = PairScorer(geometry, config, engine)
         self.gallery = Gallery()
+        self.candidates = np.zeros(0)  # of the latest frame
 
     def step(self, detections: Detections, stamp: float, inputs: FrameInputs, settings: Settings) -> Events:
         """Track one frame, and return what happened."""
         lifecycle, gallery = self.lifecycle, self.gallery
         frame = lifecycle.predict(detections, stamp, settings)
+        self.candidates = frame.candidates
         links = _stage_1(frame, inputs.camera_motion(frame, settings), settings.record)
         gallery.embed(frame, *inputs.embedder(frame, detections, settings.max_crops))
+        if lifecycle.pinned:
+            links = without_strangers(frame, links, gallery.embeddings)
         scores = self.scorer.score(frame, links, gallery.embeddings, settings)
         count, events = _stages_2_and_3(frame, links, scores, gallery.embeddings, settings.record, *lifecycle.storage)
         return lifecycle.end_frame(count, events)
@@ -75,5 +80,5 @@ def _stages_2_and_3(
     apply_matches(frame, reidentify(frame, newcomers, embeddings, settings.look_threshold), Stage.OCCLUSION)
     apply_matches(frame, match_by_position(frame, newcomers, embeddings, settings), Stage.OCCLUSION)
 
-    update_appearances(frame, embeddings)
+    update_galleries(frame, embeddings)
     return update_tracklets(buffer, frame, estimates, slot_periods, settings)

@@ -1,6 +1,5 @@
 """Class names as the integers that the kernels compare, and back."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ class ClassNames:
     def __init__(self) -> None:
         self._labels: dict[str, int] = {}
         self._names: dict[int, str] = {}
-        self._fresh = itertools.count(FIRST_NAME)
+        self._fresh = FIRST_NAME
 
     def to_labels(self, classes: Any, count: int, tracklets: np.ndarray) -> np.ndarray:
         if classes is None:
@@ -32,9 +31,9 @@ class ClassNames:
         if len(self._names) > SPARE_NAMES + tracklets["labels"].size:
             self._keep_only(set(tracklets["labels"].ravel().tolist()))
         names = classes.astype(str).tolist()
-        for name in set(names).difference(self._labels):
-            label = self._labels[name] = next(self._fresh)
-            self._names[label] = name
+        for name in sorted(set(names).difference(self._labels)):
+            self._labels[name], self._names[self._fresh] = self._fresh, name
+            self._fresh += 1
         return np.fromiter(map(self._labels.__getitem__, names), np.int64, count)
 
     def to_classes(self, labels: np.ndarray) -> np.ndarray:

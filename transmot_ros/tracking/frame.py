@@ -6,12 +6,18 @@ import numpy as np
 
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.assignment import assign
 from transmot_ros.tracking.tracks import Stage
 
 UNMATCHED = -1
 DISCARDED = -2  # a candidate that is too weak, or a duplicate
 
-Matches = np.ndarray  # (K, 2): a tracklet's row and a candidate's row
+
+class Matches(NamedTuple):
+    """What a stage returns."""
+
+    pairs: np.ndarray  # (K, 2): a tracklet's row and a candidate's row
+    confidences: np.ndarray  # (K,) the chance that each is right
 
 
 class FrameState(NamedTuple):
@@ -35,8 +41,18 @@ class Estimates(NamedTuple):
 
 
 @kernel
+def choose_matches(pairs: np.ndarray, weights: np.ndarray, confidences: np.ndarray) -> Matches:
+    """The pairs that make the matching of most weight."""
+    chosen, kept, count = np.empty((len(pairs), 2), np.int64), np.empty(len(pairs)), 0
+    for pair, is_chosen in enumerate(assign(pairs, weights)):
+        chosen[count, 0], chosen[count, 1], kept[count] = pairs[pair, 0], pairs[pair, 1], confidences[pair]
+        count += is_chosen
+    return Matches(chosen[:count], kept[:count])
+
+
+@kernel
 def apply_matches(frame: FrameState, matches: Matches, stage: Stage) -> None:
     """A tracklet whose candidate is now given to another will be merged into that one."""
-    for row, candidate_row in matches:
+    for match, (row, candidate_row) in enumerate(matches.pairs):
         frame.candidate_of[row], frame.tracklet_of[candidate_row] = candidate_row, row
-        frame.stage_of[row] = stage.value
+        frame.stage_of[row], frame.tracklets[row].match_confidence = stage.value, matches.confidences[match]

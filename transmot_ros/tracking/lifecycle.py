@@ -1,5 +1,7 @@
 """The start and end of a frame: prediction; then updates, births, reports and removal."""
 
+from typing import Any
+
 import numpy as np
 
 from transmot_ros.geometry.base import Geometry
@@ -7,7 +9,7 @@ from transmot_ros.runtime.kernels import kernel, put
 from transmot_ros.tracking.candidates import fill_candidates
 from transmot_ros.tracking.clock import advance_clock, usual_step
 from transmot_ros.tracking.detections import Detections
-from transmot_ros.tracking.events import Event, Events, add_event
+from transmot_ros.tracking.events import EventKind, Events, add_event
 from transmot_ros.tracking.frame import UNMATCHED, Estimates, FrameState
 from transmot_ros.tracking.history import given_unseen, remember, unseen, vote
 from transmot_ros.tracking.motion.filters import (
@@ -30,6 +32,7 @@ STEADY_HITS = 2  # Estimate: a track with this many matches in a row is real, ev
 STEADY_SHARE = 0.5  # so this share of the report threshold is enough.
 PAUSE = 1.0  # Estimate: after more seconds than this without a frame, overdue tracklets end before any matching.
 # In a slow stream that is four frames, which a track outlives whatever `max_occlusion` is in seconds.
+LONG_AGO = 61.0  # Bound: more seconds than the longest `horizon`.
 MIN_BLEND_IOU = 0.2  # Estimate: a prediction that overlaps its detection less is wrong, and is not blended in.
 SCORE_RATE = 0.2  # Estimate: a tracklet's mean score follows its last five detections.
 STATS_RATE = 0.005  # Estimate: the stream's means follow the last 200 observations of established tracklets,
@@ -45,6 +48,7 @@ class Lifecycle:
         self.geometry = geometry
         self.stream_stats = new_stream_stats(first_id - 1)
         self.dropped_boxes = 0  # in the latest frame
+        self.pinned: set[int] = set()  # ids
         self._buffer = np.zeros(FIRST_BUFFER, tracklet_type(geometry))
         self.tracklets = self._buffer[:0]
         self._candidate_type = candidate_type(geometry)
@@ -73,6 +77,28 @@ class Lifecycle:
         self.tracklets = self._buffer[:count]
         return np.concatenate([self._ended_in_pause, events]) if len(self._ended_in_pause) else events
 
+    def set_pinned(self, track_id: int, pinned: bool) -> None:
+        rows = (self.tracklets["id"] == track_id) & (track_id != 0)
+        if pinned and not rows.any():
+            raise ValueError(f"there is no track {track_id!r} to pin")
+        self.tracklets["pinned"][rows] = pinned
+        (self.pinned.add if pinned else self.pinned.discard)(track_id)
+
+    def add_lost(self, boxes: np.ndarray) -> np.ndarray:
+        """Make a tracklet at each box, seen too long ago for its place to matter. The caller fills in the rest."""
+        first = len(self.tracklets)
+        self._reserve(first + len(boxes))
+        self.tracklets = self._buffer[: first + len(boxes)]
+        candidates = np.zeros(len(boxes), self._candidate_type)
+        candidates["box"], candidates["stamp"] = boxes, self.stream_stats["stamp"] - LONG_AGO
+        _start_all(self.geometry, self.tracklets[first:], candidates, self.stream_stats, self._slot_periods)
+        return self.tracklets[first:]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In a copy, `tracklets` must again be a view of the buffer."""
+        vars(self).update(state)
+        self.tracklets = self._buffer[: len(self.tracklets)]
+
     def _reserve(self, count: int) -> None:
         if count > len(self._buffer):
             self._buffer = np.zeros(4 * count, self._buffer.dtype)  # Rows take no memory until they are written.
@@ -99,7 +125,7 @@ def _begin(
     events, event_count = np.empty((len(tracklets), 3), np.int64), 0
     for row, tracklet in enumerate(tracklets):
         if stats.step > PAUSE and _is_overdue(tracklet, stats, max_occlusion):
-            event_count = add_event(events, event_count, Event.ENDED.value, tracklet.id, 0)
+            event_count = add_event(events, event_count, EventKind.ENDED.value, tracklet.id, 0)
         else:
             if stats.slowness != slowness:
                 scale_velocities(tracklet, stats.slowness / slowness)
@@ -141,9 +167,9 @@ def update_tracklets(
         steady_box(geometry, tracklet, stats.step, gains)
 
         if merged_into[row]:
-            event_count = add_event(events, event_count, Event.MERGED.value, tracklet.id, merged_into[row])
+            event_count = add_event(events, event_count, EventKind.MERGED.value, tracklet.id, merged_into[row])
         elif _is_overdue(tracklet, stats, settings.max_occlusion):
-            event_count = add_event(events, event_count, Event.ENDED.value, tracklet.id, 0)
+            event_count = add_event(events, event_count, EventKind.ENDED.value, tracklet.id, 0)
         else:
             is_certain = tracklet.stage == Stage.MOTION.value or tracklet.stage == Stage.OCCLUSION.value
             predicted_iou = 1.0 if is_certain else tracklet_iou[row]
@@ -176,6 +202,8 @@ def _keep(tracklets: np.ndarray, row: int, count: int) -> int:
 
 @kernel
 def _is_overdue(tracklet: Record, stats: Record, max_occlusion: float) -> bool:
+    if tracklet.pinned:
+        return False
     if not tracklet.id:
         return unseen(tracklet, stats) > min(TENTATIVE_SECONDS, max_occlusion)
     return given_unseen(tracklet, stats) > max_occlusion and unseen(tracklet, stats) > min(PAUSE, max_occlusion)
@@ -183,19 +211,19 @@ def _is_overdue(tracklet: Record, stats: Record, max_occlusion: float) -> bool:
 
 @kernel
 def _choose_to_report(tracklet: Record, stats: Record, predicted_iou: float, settings: Record) -> int:
-    """Give a tentative tracklet its id, or show or hide a track. Returns the `Event`, or 0 if nothing changed."""
+    """Give a tentative tracklet its id, or show or hide a track. Returns the `EventKind`, or 0 if nothing changed."""
     if not tracklet.id:
         if tracklet.misses or predicted_iou <= settings.birth_threshold:
             return 0
         stats.ids += 1
         tracklet.id, tracklet.reported = stats.ids, True
-        return Event.BORN.value
+        return EventKind.BORN.value
     threshold = settings.report_threshold * (STEADY_SHARE if tracklet.hit_streak >= STEADY_HITS else 1.0)
     reported = given_unseen(tracklet, stats) <= settings.max_coast and predicted_iou > threshold
     if reported == tracklet.reported:
         return 0
     tracklet.reported = reported
-    return Event.RECOVERED.value if reported else Event.LOST.value
+    return EventKind.RECOVERED.value if reported else EventKind.LOST.value
 
 
 @kernel
@@ -212,10 +240,20 @@ def _update_stream_stats(
 
 
 @kernel
+def _start_all(
+    geometry: Geometry, tracklets: np.ndarray, candidates: np.ndarray, stream_stats: np.ndarray, periods: np.ndarray
+) -> None:
+    for row, tracklet in enumerate(tracklets):
+        _start(geometry, tracklet, candidates[row], stream_stats[0], periods)
+        _miss(geometry, tracklet, np.full(1, -1, np.float32))
+
+
+@kernel
 def _start(geometry: Geometry, tracklet: Record, candidate: Record, stats: Record, slot_periods: np.ndarray) -> None:
     tracklet.serial, tracklet.born, tracklet.stage = stats.tracklets, stats.given_stamp, Stage.BIRTH.value
     put(tracklet.origin, geometry.centre(candidate.box)[:2])
     stats.tracklets += 1
+    tracklet.match_confidence = 1
     start_motion(geometry, tracklet, candidate.box)
     _record(tracklet, candidate, stats, slot_periods)
 
@@ -237,7 +275,7 @@ def _hit(
 
 @kernel
 def _miss(geometry: Geometry, tracklet: Record, gains: np.ndarray) -> None:
-    tracklet.hit_streak = 0
+    tracklet.hit_streak = tracklet.match_confidence = 0
     tracklet.misses += 1
     if gains[0] >= 0 and not geometry.blend(tracklet.box, tracklet.history[0].box, gains):
         put(tracklet.box, filtered_box(geometry, tracklet.filter))

@@ -17,7 +17,7 @@ def report(geometry: Geometry, tracklets: np.ndarray, stream_stats: np.ndarray, 
         count += tracklet.id != 0 and tracklet.reported == reported
 
     ids, labels, index, stages = np.empty((4, count), np.int64)
-    scores, ages, waits = np.empty((3, count))
+    scores, ages, waits, confidences = np.empty((4, count))
     boxes, velocities = np.empty((count, len(geometry.NUMBERS))), np.empty((count, geometry.DIMENSIONS))
     stats, offset = stream_stats[0], np.empty(geometry.DIMENSIONS)
     for place, row in enumerate(rows[:count]):
@@ -25,8 +25,9 @@ def report(geometry: Geometry, tracklets: np.ndarray, stream_stats: np.ndarray, 
         ids[place], labels[place], scores[place] = tracklet.id, tracklet.labels[0], latest.score
         index[place], stages[place] = -1 if tracklet.misses else latest.index, tracklet.stage
         ages[place], waits[place] = stats.given_stamp + ahead - tracklet.born, given_unseen(tracklet, stats) + ahead
+        confidences[place] = tracklet.match_confidence
         for axis in range(geometry.DIMENSIONS):
             velocities[place, axis] = (velocity(tracklet, axis) + tracklet.camera_velocity[axis]) / stats.slowness
             offset[axis] = ahead * velocities[place, axis]
         put(boxes[place], geometry.shifted(tracklet.shown, offset))
-    return ids, boxes, scores, labels, velocities, index, stages, ages, waits
+    return ids, boxes, scores, labels, velocities, index, stages, ages, waits, confidences

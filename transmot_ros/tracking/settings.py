@@ -52,7 +52,7 @@ class Settings(Declared):
         0.2, "Stage 3 takes a pair whose cosine distance plus D_top is below this.", limits=(0.0, 10.0)
     )
     look_threshold: float = setting(
-        0.15, "Stage 3 re-identifies a lost track anywhere below this cosine distance; 0 for never.", limits=(0.0, 2.0)
+        0.4, "The risk of a wrong id that re-identification by appearance accepts; 0 for never.", limits=(0.0, 2.0)
     )
     duplicate_overlap: float = setting(
         0.9, "A doubtful detection with more than this share inside a matched box is a duplicate.", limits=UNIT

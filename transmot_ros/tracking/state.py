@@ -16,6 +16,7 @@ from transmot_ros.tracking.motion.kalman import AXIS_COLUMNS
 Record = Any  # one row of an array of the types below
 CLASS_VOTES = 3  # Estimate: a detector seldom gives one object more classes than this.
 CLASS_SLOTS = 256  # Budget: classes whose top scores are kept apart. More of them share slots.
+GALLERY_VIEWS = 4  # Estimate: the front, the back, a side, and one in other light.
 NO_EXTENT = (np.inf, np.inf, -np.inf, -np.inf)
 
 
@@ -69,14 +70,19 @@ def tracklet_type(geometry: Geometry) -> np.dtype:
         ("labels", "i8", CLASS_VOTES),  # the majority first
         ("votes", "f8", CLASS_VOTES),
         ("stage", "i8"),  # that matched it in the latest frame
+        ("match_confidence", "f8"),  # in that match; 0 without one
+        ("gallery", "i8"),  # see identity/gallery.py; 0 for none
         ("embedded_at", "f8"),  # its newest state's stamp when it was last embedded
-        ("appearance_seconds", "f8"),  # of clear views behind its appearance
+        ("appearance_seconds", "f8"),  # of clear views behind its recent appearance
+        ("view_seconds", "f8", GALLERY_VIEWS),  # and behind each of its gallery's views
+        ("greatest_height", "f8"),  # of the boxes of those views
         ("similarity", "f4"),  # of its latest view to its appearance; negative if more like a stranger's
         ("innovation", "f4", axes),  # running mean of the filter's error on each axis, in box sizes
         ("last_innovation", "f4", 2),  # the latest error in x and y, with its sign
         ("persistence", "f4"),  # running mean of how each error agrees with the one before: jitter gives less than 0
         ("mean_score", "f4"),  # running mean, normalised
         ("reported", "?"),  # in the latest frame
+        ("pinned", "?"),
     ]
     return np.dtype(fields, align=True)
 

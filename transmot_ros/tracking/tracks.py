@@ -29,6 +29,7 @@ class Tracks:
     stages: np.ndarray  # (N,) `Stage` values
     ages: np.ndarray  # (N,) seconds since the first detection
     unseen: np.ndarray  # (N,) seconds since the latest detection
+    confidences: np.ndarray  # (N,) the chance that the detection is of this track's object; 0 without a detection
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 from torch.optim import Optimizer
 
-from transmot_ros.formats.output import atomic
+from transmot_ros.runtime.output import atomic
 
 
 class Checkpoint:

@@ -7,7 +7,7 @@ import numpy as np
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.model.loss import Targets
 from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.assignment import assign, best_matches
+from transmot_ros.tracking.assignment import assign
 from transmot_ros.tracking.candidates import candidate_table
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.graphs.gate import VIRTUAL_ROW, Links
@@ -39,7 +39,8 @@ class Labeller:
 
     def identify(self, frame: FrameState, truth: Truth) -> None:
         """Match the frame's candidates to its objects, one to one."""
-        pairs = best_matches(*_overlaps_with_truth(frame, self._identities, truth))
+        pairs, weights = _overlaps_with_truth(frame, self._identities, truth)
+        pairs = pairs[assign(pairs, weights)]
         self._objects[frame.candidates["serial"][pairs[:, 1]]] = pairs[:, 0]
 
     def targets(self, frame: FrameState, links: Links, truth: Truth) -> Targets:
@@ -50,6 +51,12 @@ class Labeller:
         chosen = assign(links[: len(weights)], weights)
         chosen, ious, *errors = _targets(frame, links, chosen, followed, objects, truth)
         return Targets(chosen, ious, errors[0], errors[1], np.full_like(ious, len(links) ** -EVENNESS))
+
+    def are_one_object(self, frame: FrameState, pairs: np.ndarray, truth: Truth) -> np.ndarray:
+        """After `identify`: for pairs (P, 2) of a tracklet's row and a candidate's, 1 or 0; NONE without a label."""
+        followed = self._identities[frame.tracklets["serial"][pairs[:, 0]]]
+        seen = np.append(truth.ids, NONE)[self._objects[frame.candidates["serial"][pairs[:, 1]]]]
+        return np.where((followed == NONE) | (seen == NONE), NONE, followed == seen)
 
     def follow(self, tracklets: np.ndarray, stream_stats: np.ndarray, truth: Truth) -> None:
         """Take note of the matches that the tracker really made."""

@@ -1,6 +1,6 @@
 """Training samples: the graphs that the tracker itself builds as it runs over a clip, with their right answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import torch
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import ModelConfig
-from transmot_ros.model.engine import open_network
+from transmot_ros.model.engine import Network
 from transmot_ros.model.graphs import Graphs
 from transmot_ros.model.loss import Targets
 from transmot_ros.runtime.engines import Engine
@@ -29,6 +29,8 @@ OPENINGS = 5  # Estimate: each clip is also begun at this many other places, sin
 OPENING = 3  # and followed for this many frames.
 BUNDLE = 12  # Budget: frames that stay together from gathering on, which makes them quick to pass and to batch.
 
+Observer = Callable[[FrameState, Labeller, Truth, Links, Graphs | None], None]
+
 
 class Sample(NamedTuple):
     graphs: Graphs
@@ -45,30 +47,39 @@ def run_clip(
         min_score=rng.uniform(0.2, 0.4),
         camera_motion=bool(rng.random() < 0.9),
     ).changed(config.default_settings)
-    table, labels = clip.detections, clip.labels
-    cascade, inputs, labeller = Cascade(geometry, config, engine), FrameInputs(), Labeller(len(table.frames))
     samples: list[Sample] = []
 
-    def observe(frame: FrameState, links: Links, graphs: Graphs | None) -> None:
-        labeller.identify(frame, truth)
+    def observe(frame: FrameState, labeller: Labeller, truth: Truth, links: Links, graphs: Graphs | None) -> None:
         if graphs and rng.random() < KEPT_SHARE:
             samples.append(Sample(graphs, labeller.targets(frame, links, truth)))
 
-    cascade.scorer.observer = observe
+    follow_clip(clip, Cascade(geometry, config, engine), settings, observe)
+    return samples
+
+
+def follow_clip(clip: Clip, cascade: Cascade, settings: Settings, observe: Observer) -> None:
+    """Track the clip beside its labels. `observe` sees each frame just before the network does."""
+    table, labels = clip.detections, clip.labels
+    inputs, labeller = FrameInputs(), Labeller(len(table.frames))
+
+    def identify(frame: FrameState, links: Links, graphs: Graphs | None) -> None:
+        labeller.identify(frame, truth)
+        observe(frame, labeller, truth, links, graphs)
+
+    cascade.scorer.observer = identify
     boxes, scores = table.boxes.astype(np.float32), table.scores.astype(np.float32)
     for stamp, (rows, true) in zip(clip.stamps.tolist(), clip.rows_by_frame(), strict=True):
         truth = Truth(labels.boxes[true], labels.ids[true], labels.scored[true])
         embeddings = None if clip.embeddings is None else clip.embeddings[rows]
         cascade.step(Detections(boxes[rows], scores[rows], table.classes[rows], embeddings), stamp, inputs, settings)
         labeller.follow(cascade.lifecycle.tracklets, cascade.lifecycle.stream_stats, truth)
-    return samples
 
 
 def gather(
     curriculum: Curriculum, config: ModelConfig, weights: Weights | None, device: str, count: int, seed: list[int]
 ) -> list[Sample]:
     """`count` frames from runs with `weights`, or without any by IoU. They come shuffled, and joined in bundles."""
-    rng, engine = np.random.default_rng(seed), open_network(weights, device) if weights else None
+    rng, engine = np.random.default_rng(seed), Network(weights, device) if weights else None
     samples: list[Sample] = []
     while len(samples) < count:
         clip = curriculum.draw(rng)

@@ -15,15 +15,16 @@ WIDTH = 32  # Estimate: enough numbers that strangers differ, as with a small en
 BLENDED = 3  # Estimate: more objects than this seldom show in one crop.
 
 
-def simulate_embeddings(clip: Clip, rng: Generator) -> np.ndarray | None:
-    """A unit vector for each detection."""
+def simulate_embeddings(clip: Clip, rng: Generator, own: np.ndarray | None = None) -> np.ndarray | None:
+    """A unit vector for each detection. `own` is each object's lasting appearance, (objects, WIDTH) numbers near ±1."""
     labels = clip.labels
     if not len(labels.ids):
         return None
     objects, moments = labels.ids.max() + 1, clip.stamps[labels.frames, None]
-    teams = rng.normal(size=(rng.integers(1, 6), WIDTH))
-    own = teams[rng.integers(len(teams), size=objects)] * rng.uniform(0, 1.2)
-    own += rng.normal(size=own.shape) * np.exp(rng.uniform(-2, 0.5))
+    if own is None:
+        teams = rng.normal(size=(rng.integers(1, 6), WIDTH))
+        own = teams[rng.integers(len(teams), size=objects)] * rng.uniform(0, 1.2)
+        own += rng.normal(size=own.shape) * np.exp(rng.uniform(-2, 0.5))
     phases, paces = rng.uniform(0, 7, own.shape), np.exp(rng.uniform(-1.5, 1.5, own.shape))
     appearances = own[labels.ids] + rng.uniform(0.2, 0.8) * np.sin(phases[labels.ids] + paces[labels.ids] * moments)
 

@@ -23,11 +23,16 @@ class Appearance:
 
     def __init__(self, weights: str | Path = "appearance", device: str = "cpu") -> None:
         self.weights = open_weights(weights, KIND)
+        self._device = device
         self.width: int = self.weights.config["width"]
         self._engine = open_engine(self.weights, device, self._build, _blank_crops)
         self._batch = CPU_BATCH if device == "cpu" else GPU_BATCH
         noise = np.random.default_rng(0).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
         self.embed(noise, np.array([[0, 0, WIDTH, HEIGHT]]))  # This makes the first frame as quick as the rest.
+
+    def __reduce__(self) -> tuple[type, tuple[Path, str]]:
+        """A copy opens the weights anew."""
+        return Appearance, (self.weights.path, self._device)
 
     def embed(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(K, width) float32 unit vectors for (K, 4) boxes in an (H, W, 3) uint8 BGR image.

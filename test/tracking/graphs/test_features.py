@@ -24,7 +24,8 @@ def inputs(bare, columns):
     """Every value that the scene gives each column, by name."""
     run = bare(ModelConfig(columns=columns))
     for number, frame in enumerate(crossing()):
-        run.settings = Settings(birth_threshold=1.0 if number < 4 else 0.6)  # At first, every tracklet is tentative.
+        birth_threshold = 1.0 if number < 4 else 0.6  # At first, every tracklet is tentative.
+        run.settings = Settings(birth_threshold=birth_threshold, tau_M=0.9, rival_margin=0.5, min_score=0.25)
         run.step(*frame)
     joined = {kind: np.concatenate([getattr(graphs, kind) for graphs in run.graphs]) for kind in ARRAYS + STRUCTURE}
     values = {kind: joined[kind].ravel() for kind in STRUCTURE}

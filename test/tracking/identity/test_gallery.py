@@ -2,34 +2,10 @@
 
 import numpy as np
 import pytest
+from room import RATE, Room
 
-from transmot_ros import Tracker
 from transmot_ros.tracking.identity.gallery import Gallery
 from transmot_ros.tracking.tracks import Stage
-
-RATE = 15
-
-
-class Room:
-    """Shows a tracker named people, each with an embedding that wavers a little."""
-
-    def __init__(self, width=48, **settings):
-        self.tracker, self.now, self.width = Tracker(**settings), 0.0, width
-        self.rng = np.random.default_rng(0)
-        self.appearances = {}
-
-    def appearance(self, name):
-        return self.appearances.setdefault(name, self.rng.normal(size=self.width))
-
-    def show(self, seconds, classes=None, embed=True, nearer="", **places):
-        """People at these x, for so long. Returns their ids at the end."""
-        for _ in range(round(seconds * RATE)):
-            self.now += 1 / RATE
-            boxes = [[x, 100, x + 60, 280 + 10 * (name == nearer)] for name, x in places.items()]
-            views = [self.appearance(name) + self.rng.normal(0, 0.15, self.width) for name in places]
-            tracks = self.tracker.update(boxes, None, classes, stamp=self.now, embeddings=views if embed else None)
-        self.tracks = tracks
-        return {name: tracks.ids[tracks.detection_index == row].item() for row, name in enumerate(places)}
 
 
 @pytest.mark.parametrize("width", [16, 100, 2048])
@@ -118,6 +94,39 @@ def test_an_appearance_follows_a_lasting_change():
     assert room.show(0.5, ann=900) == before
 
 
+def test_someone_is_known_by_a_side_that_they_showed_long_before_they_left():
+    room = Room()
+    front = room.appearance("ann")
+    before = room.show(2, ann=100, bob=400)
+    room.appearances["ann"] = 0.5 * front + room.appearance("her back")
+    room.show(20, ann=100, bob=400)
+    room.show(8, bob=400)
+    room.appearances["ann"] = front
+    assert room.show(1, ann=900, bob=400) == before
+
+
+@pytest.mark.parametrize("shared", [0, 1, 2])
+def test_a_return_is_told_from_a_stranger_whatever_the_encoders_usual_distance(shared):
+    room = Room()
+    for name in ("ann", "bob", "cat", "dan"):
+        room.appearances[name] = room.appearance(name) + shared * room.appearance("what all have in common")
+    before = room.show(3, ann=100, bob=400, cat=700)
+    room.show(8, bob=400, cat=700)
+    room.appearances["ann"] = room.appearance("ann") + 0.3 * room.appearance("another side")
+    assert room.show(2, dan=100, bob=400, cat=700)["dan"] not in before.values()
+    assert room.show(2, dan=100, bob=400, cat=700, ann=1000)["ann"] == before["ann"]
+
+
+def test_people_in_uniform_are_never_merged():
+    room = Room()
+    room.appearances = {f"p{number}": room.appearance("uniform") for number in range(12)}
+    ids = set()
+    for first in range(0, 12, 2):
+        ids |= set(room.show(2, **{f"p{first}": 100 + 200 * first, f"p{first + 1}": 300 + 200 * first}).values())
+        room.show(7)
+    assert len(ids) == 12
+
+
 def test_tracks_outlive_a_change_of_embedding_width():
     room = Room()
     before = room.show(1, ann=100, bob=400)
@@ -158,7 +167,7 @@ def test_boxes_that_show_nothing_do_not_use_up_the_budget(monkeypatch):
 
 def test_a_still_scene_is_not_embedded_in_every_frame(monkeypatch):
     room = Room()
-    room.show(1, ann=100)
+    room.show(3, ann=100)
     asked = record_requests(monkeypatch)
     room.show(2, ann=100)
     assert 5 <= len(asked) <= 10

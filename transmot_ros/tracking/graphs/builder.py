@@ -22,7 +22,7 @@ from transmot_ros.tracking.graphs.features import (
 from transmot_ros.tracking.graphs.gate import VIRTUAL_ROW, Links, split_links
 from transmot_ros.tracking.graphs.schema import places_of, record_type
 from transmot_ros.tracking.graphs.visual import VisualFeatures
-from transmot_ros.tracking.identity.gallery import Embeddings
+from transmot_ros.tracking.identity.gallery import RECENT, Embeddings
 from transmot_ros.tracking.identity.similarity import cosine, has_appearance, judge_cosine
 from transmot_ros.tracking.scores import CONFIDENT
 
@@ -141,12 +141,13 @@ def _pairs(
 ) -> np.ndarray:
     pairs = np.zeros((len(links), len(places)), np.float32)
     columns, values = scratch[0].pairs, scratch.view(np.float32)
-    (appearances, views, cosine_stats), appearance = embeddings, columns.appearance
+    (galleries, views, cosine_stats), appearance = embeddings, columns.appearance
     for pair, (row, candidate_row) in enumerate(links):
         kind = TO_SOURCE if row == VIRTUAL_ROW else TO_SINK if candidate_row == VIRTUAL_ROW else REAL
         if kind == REAL:
             tracklet = frame.tracklets[row]
-            value = cosine(appearances[row], views[candidate_row]) if len(views) and has_appearance(tracklet) else 0.0
+            is_compared = len(views) and has_appearance(tracklet)
+            value = cosine(galleries[tracklet.gallery, RECENT], views[candidate_row]) if is_compared else 0.0
             appearance.separability, appearance.similarity, appearance.log_odds = judge_cosine(cosine_stats, value)
             describe_pair(columns, frame.geometry, tracklet, frame.candidates[candidate_row])
             _select(pairs, pair, values, places)

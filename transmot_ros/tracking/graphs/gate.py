@@ -101,11 +101,10 @@ def _margin(geometry: Geometry, tracklet: Record, stats: Record) -> float:
     size, side = geometry.size(tracklet.box), geometry.mean_side(tracklet.box)
     if tracklet.hits == 1:
         return (FIRST_MARGIN if stats.boxes <= CROWD else CROWDED_FIRST_MARGIN) * side
-    if appearance_changed(tracklet):  # Its own object may now be walking away.
-        return side
     usual_error = max(tracklet.innovation[0] * size[0], tracklet.innovation[1] * size[1])
     # What turned between two frames has shown only part of its new step, as the latest error.
     last_error = max(abs(tracklet.last_innovation[0]) * size[0], abs(tracklet.last_innovation[1]) * size[1])
     uncertainty = min(deviation(tracklet, 0), deviation(tracklet, 1)) * 1.5 + max(3 * usual_error, 1.5 * last_error)
-    uncertainty = min(uncertainty, MAX_MARGIN * side)
+    # After a change of appearance, its own object may be walking away.
+    uncertainty = min(max(uncertainty, side * appearance_changed(tracklet)), MAX_MARGIN * side)
     return max(uncertainty, BOUNCE * speed(tracklet) * min(unseen(tracklet, stats), 3 * usual_step(stats)) - side)

@@ -1,8 +1,7 @@
 """Re-identifying a lost tracklet by its appearance, wherever it comes back.
 
-A wrong id is worse than a new one. So a match must stand out from the usual stranger in this stream, and from everyone
-who is known to be someone else because they were in view at the same time. Distances are cosine distances, and
-`python benchmarks/reidentify.py` measures what the constants do.
+A wrong id is worse than a new one. A newcomer is asked about in each frame of its first seconds, with all its views so
+far, until the evidence for one lost track outweighs that for the others and for a stranger.
 """
 
 import math
@@ -10,73 +9,107 @@ import math
 import numpy as np
 
 from transmot_ros.geometry.base import Geometry
-from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.assignment import best_matches
-from transmot_ros.tracking.frame import UNMATCHED, FrameState, Matches
-from transmot_ros.tracking.history import given_unseen
-from transmot_ros.tracking.identity.gallery import Embeddings
-from transmot_ros.tracking.identity.similarity import DIFFERENT, MEAN, cosine, has_appearance, is_known
+from transmot_ros.runtime.kernels import kernel, put
+from transmot_ros.tracking.frame import UNMATCHED, FrameState, Matches, choose_matches
+from transmot_ros.tracking.history import given_unseen, unseen
+from transmot_ros.tracking.identity.crop_budget import YOUNG_SECONDS
+from transmot_ros.tracking.identity.evidence import WORTH, Query, gather_evidence, travel
+from transmot_ros.tracking.identity.gallery import MIN_VIEW_SECONDS, WHOLE, Embeddings
+from transmot_ros.tracking.identity.similarity import cosine, has_appearance, is_known
 from transmot_ros.tracking.motion.filters import velocity
 from transmot_ros.tracking.state import Record
 
-YOUNG_SECONDS = 1.5  # Estimate: whoever comes back is half hidden at first, so a new track is asked for this long.
-MAX_HIDDEN = 0.5  # Estimate: a candidate with more than this share behind another is not asked.
-MAX_QUERIES = 32  # Budget: the candidates asked in a frame, since each is compared with every tracklet.
-STRANGER_DISTANCE = 0.6  # Estimate: where strangers are closer than this on average, the threshold shrinks with them.
-RATIO_TEST = 0.8  # Estimate: a match must be nearer than this share of the nearest known stranger's distance.
-LOOKALIKE_DISTANCE = 0.07  # Estimate: within this distance, look-alikes differ only by chance.
-WIDE_ASPECT = 1.1  # Estimate: a box with a greater width over height is seldom a person.
-WIDE_FACTOR = 0.5  # Estimate: cars and parcels come in copies, so their threshold is this share of a person's.
+MAX_HIDDEN = 0.5  # Estimate: a candidate with more than this share behind another is not asked about.
+MAX_QUERIES = 32  # Budget: the candidates asked about in a frame, since each is compared with every tracklet.
+SHORTLIST = 3  # Budget: the most similar lost tracks, for which the evidence is gathered.
+MIN_LEAD = 0.1  # Estimate: with less of a lead in log distance, a known stranger is a look-alike, whatever else holds.
 MAX_SPEED = 3.0  # Bound: in heights a second, about 5 m/s for a person, which is a run.
-NEAR_HEIGHTS = 2.0  # Estimate: a return within this many heights of where it was lost is more likely,
-NEAR_BONUS = 0.3  # and on the very spot the threshold is this much higher.
 PATH_SIDES = 4.0  # Estimate: a track that went further than this many box sizes was passing through.
+PINNED_CAUTION = 0.5  # Estimate: a pinned track accepts this share of the risk that others do.
+TERMS = len(WORTH)
 
 
 @kernel
-def reidentify(frame: FrameState, newcomers: np.ndarray, embeddings: Embeddings, look_threshold: float) -> Matches:
-    """Lost tracklets, and the newcomers or young tracks that are confidently the same objects."""
-    if not (len(embeddings.views) and look_threshold):
-        return np.empty((0, 2), np.int64)
-    geometry, tracklets, (appearances, views, cosine_stats) = frame.geometry, frame.tracklets, embeddings
-    usual = look_threshold * min((1 - cosine_stats[DIFFERENT, MEAN]) / STRANGER_DISTANCE, 1.0)
-    pairs, margins, count = np.empty((MAX_QUERIES, 2), np.int64), np.empty(MAX_QUERIES), 0
-    for candidate_row in _queries(frame, newcomers, views):
-        candidate, owner = frame.candidates[candidate_row], frame.tracklet_of[candidate_row]
-        query, arrived = views[candidate_row], candidate.given_stamp
-        if owner >= 0:
-            arrived = tracklets[owner].born
-            if tracklets[owner].appearance_seconds:
-                query = appearances[owner]
-        row, distance = _nearest_lost(frame, appearances, candidate, query, arrived)
-        if row == UNMATCHED or distance >= usual * (1 + NEAR_BONUS):
-            continue
-        if _repeats_path(geometry, tracklets[row], candidate, tracklets, owner):
-            continue
-        stranger = _nearest_stranger(frame, appearances, row, owner, query, arrived)
-        threshold = min(usual, RATIO_TEST * (stranger - LOOKALIKE_DISTANCE))
-        threshold *= 1 + NEAR_BONUS * max(1 - _travel(geometry, tracklets[row], candidate) / NEAR_HEIGHTS, 0.0)
-        if geometry.size(candidate.box)[0] > WIDE_ASPECT * geometry.height(candidate.box):
-            threshold *= WIDE_FACTOR
-        if distance < threshold:
-            pairs[count, 0], pairs[count, 1], margins[count] = row, candidate_row, threshold - distance
-            count += 1
-    return best_matches(pairs[:count], margins[:count])
+def reidentify(frame: FrameState, newcomers: np.ndarray, embeddings: Embeddings, risk: float) -> Matches:
+    """Lost tracklets, and the newcomers that are the same objects with at most this chance of being wrong."""
+    tracklets = frame.tracklets
+    pairs, evidence = shortlists(frame, newcomers, embeddings, risk > 0)
+    odds = np.zeros(len(pairs))
+    for pair, terms in enumerate(evidence):
+        for term in range(TERMS):
+            odds[pair] += WORTH[term] * terms[term]
+        odds[pair] = math.exp(odds[pair])
+
+    chances, margins = np.empty(len(pairs)), np.empty(len(pairs))
+    for pair, (row, candidate_row) in enumerate(pairs):
+        total = 1 + odds[pair]  # A stranger's odds are 1.
+        for other in range(max(pair - SHORTLIST, 0), min(pair + SHORTLIST, len(pairs))):
+            if other != pair and pairs[other, 1] == candidate_row:
+                is_rival = _coexisted(tracklets[row], tracklets[pairs[other, 0]]) or odds[other] > odds[pair]
+                total += is_rival * odds[other]
+        chances[pair] = odds[pair] / total
+        margins[pair] = chances[pair] - 1 + risk * (PINNED_CAUTION if tracklets[row].pinned else 1.0)
+    return _sparing_pinned(frame, choose_matches(pairs, margins, chances))
+
+
+@kernel
+def _sparing_pinned(frame: FrameState, matches: Matches) -> Matches:
+    """A young track that is pinned takes its candidate back, so that the older one is merged into it."""
+    pairs, confidences = np.empty((2 * len(matches.pairs), 2), np.int64), np.ones(2 * len(matches.pairs))
+    count = 0
+    for match, (row, candidate_row) in enumerate(matches.pairs):
+        owner = frame.tracklet_of[candidate_row]
+        is_spared = owner >= 0 and frame.tracklets[owner].pinned
+        pairs[count, 0], pairs[count, 1], confidences[count] = row, candidate_row, matches.confidences[match]
+        pairs[count + 1, 0], pairs[count + 1, 1] = owner, candidate_row
+        count += 0 if is_spared and frame.tracklets[row].pinned else 1 + is_spared
+    return Matches(pairs[:count], confidences[:count])
+
+
+@kernel
+def shortlists(
+    frame: FrameState, newcomers: np.ndarray, embeddings: Embeddings, is_on: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs (P, 2) of a lost tracklet and a candidate that it may be, and their `Evidence` (P, TERMS)."""
+    rows = _queries(frame, newcomers, embeddings.views) if is_on and len(embeddings.views) else newcomers[:0]
+    pairs, evidence = np.empty((len(rows) * SHORTLIST, 2), np.int64), np.empty((len(rows) * SHORTLIST, TERMS))
+    count = 0
+    for candidate_row in rows:
+        query = _query(frame, embeddings, candidate_row)
+        for row in _nearest_lost(frame, embeddings.galleries, query):
+            if row != UNMATCHED:
+                found = gather_evidence(frame, embeddings, query, row)
+                pairs[count, 0], pairs[count, 1] = row, candidate_row
+                put(evidence[count], found)
+                count += found.lead > MIN_LEAD
+    return pairs[:count], evidence[:count]
+
+
+@kernel
+def _coexisted(one: Record, other: Record) -> bool:
+    """Two tracks that did not may be pieces of one, so the weaker is no rival to the stronger."""
+    return one.born <= other.history[0].given_stamp and other.born <= one.history[0].given_stamp
 
 
 @kernel
 def _queries(frame: FrameState, newcomers: np.ndarray, views: np.ndarray) -> np.ndarray:
-    """The rows of the newcomers and of the young tracks' candidates, if they are in clear view."""
-    candidates, stats = frame.candidates, frame.stream_stats[0]
+    """The rows of the newcomers and of the young tracks' candidates, if they are in clear view.
+
+    While a pinned track is lost, every track that came after it stays young.
+    """
+    candidates, since = frame.candidates, frame.stream_stats[0].given_stamp - YOUNG_SECONDS
+    for row, tracklet in enumerate(frame.tracklets):
+        if tracklet.pinned and frame.candidate_of[row] == UNMATCHED:
+            since = min(since, tracklet.history[0].given_stamp)
     is_new = np.zeros(len(candidates), np.bool_)
     for row in newcomers:
         is_new[row] = True
     rows, count = np.empty(MAX_QUERIES, np.int64), 0
     for turn in range(len(candidates)):
-        row = (turn + MAX_QUERIES * stats.frames) % len(candidates)  # A crowd takes turns.
+        row = (turn + MAX_QUERIES * frame.stream_stats[0].frames) % len(candidates)  # A crowd takes turns.
         if frame.tracklet_of[row] >= 0:
             tracklet = frame.tracklets[frame.tracklet_of[row]]
-            is_new[row] |= tracklet.id != 0 and stats.given_stamp - tracklet.born < YOUNG_SECONDS
+            is_new[row] |= tracklet.id != 0 and tracklet.born > since
         if count < MAX_QUERIES and is_new[row] and candidates[row].hidden <= MAX_HIDDEN and is_known(views[row]):
             rows[count] = row
             count += 1
@@ -84,34 +117,34 @@ def _queries(frame: FrameState, newcomers: np.ndarray, views: np.ndarray) -> np.
 
 
 @kernel
-def _nearest_lost(
-    frame: FrameState, appearances: np.ndarray, candidate: Record, query: np.ndarray, arrived: float
-) -> tuple[int, float]:
-    """The row of the most similar tracklet that was lost before `arrived` and could have got here, and its distance."""
-    nearest, least, stats = UNMATCHED, np.inf, frame.stream_stats[0]
-    for row, tracklet in enumerate(frame.tracklets):
-        is_lost = (
-            tracklet.id != 0 and frame.candidate_of[row] == UNMATCHED and tracklet.history[0].given_stamp < arrived
-        )
-        if is_lost and has_appearance(tracklet) and tracklet.labels[0] == candidate.label:
-            distance, reach = 1 - cosine(appearances[row], query), 1 + MAX_SPEED * given_unseen(tracklet, stats)
-            if distance < least and _travel(frame.geometry, tracklet, candidate) < reach:
-                nearest, least = row, distance
-    return nearest, least
+def _query(frame: FrameState, embeddings: Embeddings, candidate_row: int) -> Query:
+    row, candidate = frame.tracklet_of[candidate_row], frame.candidates[candidate_row]
+    appearance, seconds = embeddings.views[candidate_row], MIN_VIEW_SECONDS * (1 - candidate.hidden) ** 4
+    if row < 0:
+        return Query(candidate_row, row, appearance, seconds, candidate.given_stamp)
+    tracklet = frame.tracklets[row]
+    if tracklet.appearance_seconds:
+        appearance, seconds = embeddings.galleries[tracklet.gallery, WHOLE], tracklet.view_seconds.sum()
+    return Query(candidate_row, row, appearance, seconds, tracklet.born)
 
 
 @kernel
-def _nearest_stranger(
-    frame: FrameState, appearances: np.ndarray, lost_row: int, new_row: int, query: np.ndarray, arrived: float
-) -> float:
-    """The least distance from either of a pair to anyone who was in view together with one of them."""
-    lost, least = frame.tracklets[lost_row], np.inf
-    for row, other in enumerate(frame.tracklets):
-        last_seen = other.history[0].given_stamp if frame.candidate_of[row] == UNMATCHED else np.inf
-        together = last_seen >= arrived or (last_seen >= lost.born and other.born <= lost.history[0].given_stamp)
-        if together and other.id and has_appearance(other) and row != lost_row and row != new_row:
-            least = min(least, 1 - cosine(appearances[row], query), 1 - cosine(appearances[row], appearances[lost_row]))
-    return least
+def _nearest_lost(frame: FrameState, galleries: np.ndarray, query: Query) -> np.ndarray:
+    """The rows of the most similar tracklets that were lost before the query arrived and could have got there."""
+    geometry, tracklets, stats = frame.geometry, frame.tracklets, frame.stream_stats[0]
+    candidate, is_young = frame.candidates[query.candidate_row], stats.given_stamp - query.arrived < YOUNG_SECONDS
+    rows, cosines = np.full(SHORTLIST, UNMATCHED), np.full(SHORTLIST, -np.inf)
+    for row, tracklet in enumerate(tracklets):
+        is_lost = frame.candidate_of[row] == UNMATCHED and tracklet.history[0].given_stamp < query.arrived
+        if not (is_lost and tracklet.id and has_appearance(tracklet) and (is_young or tracklet.pinned)):
+            continue
+        similarity, last = cosine(galleries[tracklet.gallery, WHOLE], query.appearance), cosines.argmin()
+        if similarity > cosines[last] and tracklet.labels[0] == candidate.label:
+            reach = 1 + MAX_SPEED * max(given_unseen(tracklet, stats), unseen(tracklet, stats))
+            is_copy = not tracklet.pinned and _repeats_path(geometry, tracklet, candidate, tracklets, query.row)
+            if travel(geometry, tracklet, candidate) < reach and not is_copy:
+                rows[last], cosines[last] = row, similarity
+    return rows
 
 
 @kernel
@@ -134,10 +167,3 @@ def _repeats_path(geometry: Geometry, lost: Record, candidate: Record, tracklets
     length, x, y = math.hypot(way_x, way_y), start[0] - end[0], start[1] - end[1]
     behind, aside = -(x * way_x + y * way_y) / length, abs(x * way_y - y * way_x) / length
     return length > PATH_SIDES * side and behind > length / 2 and aside < 2 * side
-
-
-@kernel
-def _travel(geometry: Geometry, tracklet: Record, candidate: Record) -> float:
-    """How far it would have come, in its own heights: D_top across the image, and a change of size for depth."""
-    last, box = tracklet.history[0].box, candidate.box
-    return geometry.top_distance(last, box) + 2 * abs(math.log(geometry.height(last) / geometry.height(box)))

@@ -5,20 +5,27 @@ import math
 import numpy as np
 
 from transmot_ros.geometry.base import Geometry
+from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel, put
+from transmot_ros.tracking.candidates import candidate_table
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.motion.box_shift import shift_of_boxes
 from transmot_ros.tracking.motion.filters import filtered_box
 from transmot_ros.tracking.motion.kalman import POSITION, VELOCITY
+from transmot_ros.tracking.scores import CONFIDENT
 
 UNKNOWN = np.zeros((0, 3))  # in place of a transform
+MIN_GAIN = 0.08  # Estimate: a gain in mean IoU that the detector's noise seldom gives by chance.
 SMOOTHING = 0.2  # Estimate: seconds over which the camera's part of a velocity is averaged, to even out shake.
 
 
 @kernel
 def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
-    """Move the tracklets by a (2, 3) similarity transform, or if that is UNKNOWN by the shift that the boxes show."""
-    if not len(transform):
+    """Move the tracklets by a (2, 3) similarity transform, or if that does not help by the shift that the boxes show.
+
+    The background's motion is not the objects' where they are much nearer, or travel with the camera.
+    """
+    if not (len(transform) and _brings_nearer(frame, transform)):
         transform = np.zeros((2, 3))
         transform[0, 0] = transform[1, 1] = 1.0
         transform[0, 2], transform[1, 2] = shift_of_boxes(frame)
@@ -41,6 +48,25 @@ def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
         for slot in range(tracklet.history_length):
             _move(geometry, tracklet.history[slot].box, transform, zoom)
         _move(geometry, tracklet.shown, transform, zoom)
+
+
+@kernel
+def _brings_nearer(frame: FrameState, transform: np.ndarray) -> bool:
+    """Whether the tracks that were just seen fit the detections clearly better with the transform than without."""
+    geometry, tracklets, confident = frame.geometry, frame.tracklets, candidate_table(frame, CONFIDENT)
+    boxes, fits, count = np.empty((len(tracklets), len(geometry.NUMBERS))), np.zeros(2), 0
+    for tracklet in tracklets:
+        put(boxes[count], tracklet.box)
+        count += not tracklet.misses
+    for is_moved in range(2):
+        table = search_table(count)
+        for row in range(count):
+            if is_moved:
+                _move(geometry, boxes[row], transform, math.hypot(transform[0, 0], transform[1, 0]))
+            insert(table, row, geometry.bounds(boxes[row]), 0.0)
+        for row, candidate_row in neighbours(table, confident, 1):
+            fits[is_moved] += geometry.iou(boxes[row], frame.candidates[candidate_row].box)
+    return fits[0] == 0 or fits[1] > fits[0] + MIN_GAIN * count
 
 
 @kernel

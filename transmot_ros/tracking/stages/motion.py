@@ -4,14 +4,15 @@ import numpy as np
 
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.assignment import best_matches, best_two, rival
+from transmot_ros.tracking.assignment import best_two, rival
 from transmot_ros.tracking.candidates import candidate_table
-from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, FrameState, Matches
+from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, FrameState, Matches, choose_matches
 from transmot_ros.tracking.history import unseen
-from transmot_ros.tracking.identity.similarity import appearance_changed
+from transmot_ros.tracking.identity.similarity import appearance_changed, has_appearance
 from transmot_ros.tracking.state import Record
 
 MAX_CANDIDATES = 3  # Budget: for each tracklet, its match and the two nearest competitors.
+CONFIDENCE = 0.997  # Measured: the share of these matches that are right, by `python -m benchmarks.confidence`.
 RESCUE_IOU = 0.6  # Estimate: as in ByteTrack, a weak box may continue a track that it overlaps this well,
 RESCUE_SECONDS = 1.0  # if that was seen this lately,
 RESCUE_SHARE = 0.3  # and the box has this share of `min_score`.
@@ -43,9 +44,10 @@ def match_by_motion(frame: FrameState, settings: Record) -> Matches:
         contested = rival_margin > 0 and closest > 0 and closest > iou - rival_margin
         same_class = tracklet.labels[0] == candidates[candidate_row].label
         is_confident = tracklet.hit_streak >= settings.K_r and not appearance_changed(tracklet)
+        is_confident &= not (tracklet.pinned and has_appearance(tracklet))  # Its appearance is checked every time.
         if iou <= tau_M or contested or not same_class or not is_confident:
             ious[pair] = 0.0
-    return best_matches(pairs, ious)
+    return choose_matches(pairs, ious, np.full(len(pairs), CONFIDENCE))
 
 
 @kernel

@@ -7,9 +7,8 @@ import numpy as np
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel
-from transmot_ros.tracking.assignment import best_matches
 from transmot_ros.tracking.candidates import MAX_NEIGHBOURS, candidate_table, outranks, unmatched_table
-from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, Estimates, FrameState, Matches
+from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, Estimates, FrameState, Matches, choose_matches
 from transmot_ros.tracking.history import unseen
 from transmot_ros.tracking.identity.gallery import Embeddings, excess_distance
 from transmot_ros.tracking.motion.kalman import VELOCITY
@@ -21,7 +20,9 @@ SHARED_SCORE = 1.15  # and their scores add up to more than this, which two gues
 SURE_IOU = 0.7  # Estimate: at this predicted IoU a box may lie inside another, like a child in front of a parent.
 MAX_CANDIDATES = 3  # Budget: the newcomers that each lost tracklet is compared with.
 MAX_SIZE_RATIO = 1.3  # Estimate: an object that comes back in the same place has about the same size.
-APPEARANCE_COST = 2.0  # Estimate: D_top for each unit of cosine distance. The paper adds the two as they are.
+APPEARANCE_COST = 1.3  # Estimate: D_top for a stranger's cosine distance. The paper adds the two as they are.
+CONFIDENCE = 0.4  # Measured: the share of matches by position that are right, by `python -m benchmarks.confidence`.
+FEW = 6.0  # Estimate: among more objects than this, a stranger is near any place, so the threshold shrinks.
 POSITION_SECONDS = 6.0  # Estimate: after this long, whoever is in the same place may as well be someone else,
 STILL_SPEED = 0.1  # unless the track was slower than this, in box sizes a second, which is within the filter's noise.
 
@@ -57,11 +58,11 @@ def find_newcomers(frame: FrameState, estimates: Estimates, settings: Record) ->
 def match_by_position(frame: FrameState, newcomers: np.ndarray, embeddings: Embeddings, settings: Record) -> Matches:
     """Tracklets beyond the network's horizon, and newcomers near their last box. The cost is D_top plus appearance."""
     if not len(newcomers):
-        return np.empty((0, 2), np.int64)
+        return Matches(np.empty((0, 2), np.int64), np.empty(0))
     geometry, tracklets, candidates, stats = frame.geometry, frame.tracklets, frame.candidates, frame.stream_stats[0]
     lost, arrived = search_table(len(tracklets)), search_table(len(candidates))
     for row, tracklet in enumerate(tracklets):
-        is_lost = tracklet.id != 0 and frame.candidate_of[row] == UNMATCHED
+        is_lost = tracklet.id != 0 and not tracklet.pinned and frame.candidate_of[row] == UNMATCHED
         last, seconds = tracklet.history[0].box, unseen(tracklet, stats)
         if is_lost and seconds > settings.horizon and (seconds <= POSITION_SECONDS or _stood_still(geometry, tracklet)):
             insert(
@@ -76,13 +77,13 @@ def match_by_position(frame: FrameState, newcomers: np.ndarray, embeddings: Embe
             insert(arrived, row, geometry.bounds(candidates[row].box), 0.0)
 
     pairs = neighbours(lost, arrived, MAX_CANDIDATES)
-    margins = np.zeros(len(pairs))
+    margins, threshold = np.zeros(len(pairs)), settings.occlusion_threshold * FEW / max(stats.boxes, FEW)
     for pair, (row, candidate_row) in enumerate(pairs):
         last, candidate = tracklets[row].history[0].box, candidates[candidate_row]
         if candidate.label == tracklets[row].labels[0] and geometry.size_ratio(last, candidate.box) < MAX_SIZE_RATIO:
-            margins[pair] = settings.occlusion_threshold - _top_distance(geometry, tracklets[row], candidate)
-            margins[pair] -= APPEARANCE_COST * excess_distance(embeddings, row, candidate_row)
-    return best_matches(pairs, margins)
+            margins[pair] = threshold - _top_distance(geometry, tracklets[row], candidate)
+            margins[pair] -= APPEARANCE_COST * excess_distance(embeddings, tracklets[row], candidate_row)
+    return choose_matches(pairs, margins, np.full(len(pairs), CONFIDENCE))
 
 
 @kernel

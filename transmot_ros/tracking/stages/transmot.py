@@ -9,15 +9,16 @@ from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graphs import Graphs, PairScores
 from transmot_ros.runtime.engines import Engine
 from transmot_ros.runtime.kernels import kernel, put
-from transmot_ros.tracking.assignment import best_matches
-from transmot_ros.tracking.frame import Estimates, FrameState, Matches
+from transmot_ros.tracking.frame import Estimates, FrameState, Matches, choose_matches
 from transmot_ros.tracking.graphs.builder import GraphBuilder
 from transmot_ros.tracking.graphs.gate import VIRTUAL_ROW, Links, split_links
 from transmot_ros.tracking.identity.gallery import Embeddings
+from transmot_ros.tracking.identity.pinning import least_score
 from transmot_ros.tracking.scores import CONFIDENT
 from transmot_ros.tracking.settings import Settings
 
 BIRTH_SCORE = 0.65  # Estimate: where no network predicts IoU, a track starts at about ByteTrack's score for that.
+CALIBRATION = 0.6  # Measured: this power of a score is its chance of being right, by `python -m benchmarks.confidence`.
 LONE_SHARE = 0.15  # Estimate: a lone object's id cannot be swapped, so this share of the threshold is enough for it.
 LIKE_SIZE = 2.0  # Estimate: boxes whose sizes differ by more than this factor are not mistaken for each other.
 
@@ -66,15 +67,17 @@ def baseline_scores(frame: FrameState, links: Links) -> PairScores:
 def match_by_scores(frame: FrameState, links: Links, scores: PairScores, threshold: float) -> tuple[Matches, Estimates]:
     """The matching whose scores exceed `threshold` by most, and what the network says of each box under it."""
     real_pairs = split_links(links)[0]
-    margins = np.empty(len(real_pairs))
+    margins, confidences = np.empty(len(real_pairs)), np.empty(len(real_pairs))
     for pair, (row, candidate_row) in enumerate(real_pairs):
         score = scores.match[pair, 0]
+        confidences[pair] = score**CALIBRATION
         is_lone = LONE_SHARE * threshold < score <= threshold and _is_lone(frame, row, candidate_row)
-        margins[pair] = score - threshold * (LONE_SHARE if is_lone else 1.0)
-    matches = best_matches(real_pairs, margins)
+        least = least_score(frame.tracklets[row], frame.stream_stats[0], threshold * (LONE_SHARE if is_lone else 1.0))
+        margins[pair] = score - least
+    matches = choose_matches(real_pairs, margins, confidences)
 
     partners = np.full(len(frame.tracklets), VIRTUAL_ROW)  # An unmatched tracklet goes to the sink.
-    for row, candidate_row in matches:
+    for row, candidate_row in matches.pairs:
         partners[row] = candidate_row
     candidate_iou, tracklet_iou = np.zeros(len(frame.candidates), np.float32), np.zeros(len(partners), np.float32)
     box_gains = np.full((len(partners), scores.box_gain.shape[1]), -1, np.float32)

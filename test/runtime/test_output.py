@@ -1,6 +1,6 @@
 import pytest
 
-from transmot_ros.formats.output import atomic
+from transmot_ros.runtime.output import atomic
 
 
 def test_an_interrupted_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
