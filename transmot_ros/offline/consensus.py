@@ -56,9 +56,10 @@ def _candidates(ids: np.ndarray, holders: np.ndarray) -> tuple[np.ndarray, np.nd
         first = count
         for track_id in ids[row]:
             for slot in range(HELD):
-                track = int(holders[track_id, slot])
+                track = holders[track_id, slot]
                 if track not in places:
-                    named[len(places) - 1], places[track] = track, len(places) - 1
+                    place = len(places) - 1
+                    named[place], places[track] = track, place
                 is_new = track != 0
                 for pair in range(first, count):
                     is_new &= pairs[pair, 0] != places[track]
@@ -71,7 +72,7 @@ def _candidates(ids: np.ndarray, holders: np.ndarray) -> tuple[np.ndarray, np.nd
 @kernel
 def _vote(held_ids: np.ndarray, votes: np.ndarray, track_id: int, fading: float) -> None:
     """An id that is not yet held takes the weakest one's place."""
-    slot = votes.argmin()
+    slot = int(votes.argmin())
     for other in range(HELD):
         votes[other] *= fading
         if held_ids[other] == track_id:

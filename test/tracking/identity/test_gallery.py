@@ -28,7 +28,7 @@ def test_a_return_is_reported_as_stage_3_and_the_track_is_no_longer_occluded():
     assert Stage.OCCLUSION in stages and not len(room.tracker.occluded())
 
 
-@pytest.mark.parametrize("seconds", [4, 20])
+@pytest.mark.parametrize("seconds", [1, 2, 4, 20])
 def test_a_stranger_where_someone_left_gets_a_new_id(seconds):
     room = Room()
     ann = room.show(2, ann=100)["ann"]
@@ -115,6 +115,14 @@ def test_a_return_is_told_from_a_stranger_whatever_the_encoders_usual_distance(s
     room.appearances["ann"] = room.appearance("ann") + 0.3 * room.appearance("another side")
     assert room.show(2, dan=100, bob=400, cat=700)["dan"] not in before.values()
     assert room.show(2, dan=100, bob=400, cat=700, ann=1000)["ann"] == before["ann"]
+
+
+def test_among_hundreds_of_lost_tracks_few_strangers_are_taken_for_one():
+    room = Room(width=12)
+    ids = set()
+    for group in range(30):
+        ids |= set(room.show(0.6, **{f"{group}/{n}": 100 * n + 2000 * group for n in range(10)}).values())
+    assert len(ids) > 0.95 * 300
 
 
 def test_people_in_uniform_are_never_merged():

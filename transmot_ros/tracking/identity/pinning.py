@@ -1,4 +1,4 @@
-"""A pinned track would rather be lost than be given someone else's detection."""
+"""Keeping a stranger's detection from a track that was absent, and above all from a pinned one."""
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from transmot_ros.tracking.identity.similarity import DIFFERENT, MEAN, SAME, cos
 from transmot_ros.tracking.state import Record
 
 ABSENCE_SECONDS = 0.4  # Estimate: in this long unseen, someone else can step into a track's place.
-SURE_SCORE = 0.8  # Estimate: after that, the network must be this sure.
-UNLIKE = 0.9  # Estimate: a view this far along from a track's own usual distance to a stranger's is someone else,
-UNLIKE_AFTER_MISS = 0.5  # and after a missed frame, one this far.
+SURE_SCORE = 0.8  # Estimate: after that, the network must be this sure of a pinned track's match.
+UNLIKE = 0.8  # Estimate: a view this far along from a track's own usual distance to a stranger's is someone else,
+UNLIKE_AFTER_MISS = 0.5  # and for a pinned track that missed a frame, one this far.
 
 
 @kernel
@@ -29,24 +29,27 @@ def _is_absent(tracklet: Record, stats: Record) -> bool:
 
 @kernel
 def without_strangers(frame: FrameState, links: Links, embeddings: Embeddings) -> Links:
-    """The links, less those from a pinned track to a candidate that does not look like it."""
+    """The links, less those from a pinned or absent track to a candidate that does not look like it."""
     kept, count = np.empty_like(links), 0
     for row, candidate_row in links:
         kept[count, 0], kept[count, 1] = row, candidate_row
         is_real = row != VIRTUAL_ROW and candidate_row != VIRTUAL_ROW
-        count += not (is_real and _is_stranger(frame.tracklets[row], candidate_row, embeddings, frame.stream_stats[0]))
+        count += not (is_real and _is_stranger(frame, row, candidate_row, embeddings))
     return kept[:count]
 
 
 @kernel
-def _is_stranger(tracklet: Record, candidate_row: int, embeddings: Embeddings, stats: Record) -> bool:
-    """After an absence, a candidate that shows no appearance counts as one."""
+def _is_stranger(frame: FrameState, row: int, candidate_row: int, embeddings: Embeddings) -> bool:
+    """After a pinned track's absence, a candidate that shows no appearance counts as one."""
     galleries, views, cosine_stats = embeddings
-    if not (tracklet.pinned and has_appearance(tracklet)):
+    tracklet, stats = frame.tracklets[row], frame.stream_stats[0]
+    is_clear = frame.candidates[candidate_row].covered == 0  # A box that touches another may show that one.
+    if not (has_appearance(tracklet) and (tracklet.pinned or (is_clear and _is_absent(tracklet, stats)))):
         return False
     if not (len(views) and is_known(views[candidate_row])):
-        return _is_absent(tracklet, stats)
+        return tracklet.pinned and _is_absent(tracklet, stats)
     view, own, strangers = views[candidate_row], 1 - cosine_stats[SAME, MEAN], 1 - cosine_stats[DIFFERENT, MEAN]
     distance = min(1 - cosine(galleries[tracklet.gallery, RECENT], view), gallery_distance(galleries, tracklet, view))
+    share = UNLIKE_AFTER_MISS if tracklet.pinned and tracklet.misses else UNLIKE
     # Where all look alike, appearance can rule nobody out.
-    return distance > own + (UNLIKE_AFTER_MISS if tracklet.misses else UNLIKE) * max(strangers - own, 3 * own, 0.1)
+    return distance > own + share * max(strangers - own, 3 * own, 0.1)

@@ -25,6 +25,7 @@ SHORTLIST = 3  # Budget: the most similar lost tracks, for which the evidence is
 MIN_LEAD = 0.1  # Estimate: with less of a lead in log distance, a known stranger is a look-alike, whatever else holds.
 MAX_SPEED = 3.0  # Bound: in heights a second, about 5 m/s for a person, which is a run.
 PATH_SIDES = 4.0  # Estimate: a track that went further than this many box sizes was passing through.
+USUAL_LOST = 10  # Estimate: about how many tracks are lost at a time in the scenes that the odds were learnt from.
 PINNED_CAUTION = 0.5  # Estimate: a pinned track accepts this share of the risk that others do.
 TERMS = len(WORTH)
 
@@ -38,7 +39,7 @@ def reidentify(frame: FrameState, newcomers: np.ndarray, embeddings: Embeddings,
     for pair, terms in enumerate(evidence):
         for term in range(TERMS):
             odds[pair] += WORTH[term] * terms[term]
-        odds[pair] = math.exp(odds[pair])
+        odds[pair] = math.exp(odds[pair]) * _share_of_prior(frame, tracklets[pairs[pair, 0]].labels[0])
 
     chances, margins = np.empty(len(pairs)), np.empty(len(pairs))
     for pair, (row, candidate_row) in enumerate(pairs):
@@ -50,6 +51,15 @@ def reidentify(frame: FrameState, newcomers: np.ndarray, embeddings: Embeddings,
         chances[pair] = odds[pair] / total
         margins[pair] = chances[pair] - 1 + risk * (PINNED_CAUTION if tracklets[row].pinned else 1.0)
     return _sparing_pinned(frame, choose_matches(pairs, margins, chances))
+
+
+@kernel
+def _share_of_prior(frame: FrameState, label: int) -> float:
+    """Among many lost tracks, each is less likely to be the one that returns, and some look alike by chance."""
+    lost = 0
+    for row, tracklet in enumerate(frame.tracklets):
+        lost += tracklet.id != 0 and frame.candidate_of[row] == UNMATCHED and tracklet.labels[0] == label
+    return USUAL_LOST / max(lost, USUAL_LOST)
 
 
 @kernel
