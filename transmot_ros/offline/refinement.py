@@ -55,8 +55,10 @@ def refine(tracker: "Tracker", log: list[Logged], progress: Progress = lambda it
     starts, stamps = np.cumsum([0, *counts]), np.array([frame.seconds for frame in log])
     ids, boxes = np.zeros((starts[-1], len(PASSES)), np.int64), np.zeros((starts[-1], 4))
     classes = np.concatenate([frame.classes for frame in log if len(frame.classes)])
+    # Some weights read coordinates, so the mirror keeps boxes within the view.
+    width = np.percentile([np.nan_to_num(frame.boxes[:, 2], posinf=0).max(initial=0) for frame in log], 90)
     for column, (pace, direction) in enumerate(progress(PASSES, len(PASSES))):
-        _run(tracker, log, starts, pace, direction, ids[:, column], boxes, classes)
+        _run(tracker, log, starts, width, pace, direction, ids[:, column], boxes, classes)
 
     votes, period = np.count_nonzero(ids, axis=1), float(np.median(np.diff(stamps))) if len(log) > 1 else 1.0
     rows = np.flatnonzero(votes >= MIN_AGREEMENT * len(PASSES))
@@ -78,6 +80,7 @@ def _run(
     tracker: "Tracker",
     log: list[Logged],
     starts: np.ndarray,
+    width: float,
     pace: float,
     direction: int,
     ids: np.ndarray,
@@ -86,8 +89,6 @@ def _run(
 ) -> None:
     """One pass. For each detection that a track takes, write its id and its class, and add its box."""
     tracker.reset()
-    # Some weights read coordinates, so the mirror keeps boxes within the view.
-    width = np.percentile([np.nan_to_num(frame.boxes[:, 2], posinf=0).max(initial=0) for frame in log], 90)
     merges: dict[int, int] = {}
     for frame, start in list(zip(log, starts[:-1], strict=True))[::direction]:
         given = frame.boxes if pace == 1 else _mirrored(frame.boxes, width)
