@@ -4,6 +4,7 @@ from setuptools import find_packages, setup
 
 EVAL = ["trackeval"]
 TRAIN = [*EVAL, "torch", "onnx", "onnxscript", "optuna"]
+DETECTOR = ["transformers>=5", "torch", "timm", "pillow"]
 
 setup(
     name="transmot_ros",
@@ -28,9 +29,10 @@ setup(
     ],
     extras_require={
         "cuda": ["torch"],
+        "detector": DETECTOR,
         "eval": EVAL,
         "train": TRAIN,
-        "examples": ["supervision", "transformers", "torch", "timm", "pillow"],
+        "examples": [*DETECTOR, "supervision"],
         "test": [
             *TRAIN,
             "pytest",
@@ -39,6 +41,7 @@ setup(
             "mcap",
             "mcap-ros2-support",
             "supervision",
+            "transformers>=5",
             "ruff",
             "mypy",
         ],
