@@ -2,7 +2,7 @@
 <package format="3">
   <name>vision_msgs</name>
   <version>4.1.1</version>
-  <description>A wire-compatible Detection2DArray, built by scripts/with-ros where the real package is missing.</description>
+  <description>Wire-compatible detection arrays, built by scripts/with-ros where the real package is missing.</description>
   <maintainer email="maintainers@example.invalid">The transmot_ros project</maintainer>
   <license>Apache-2.0</license>
   <buildtool_depend>ament_cmake</buildtool_depend>

@@ -2,4 +2,4 @@
 
 from pathlib import Path
 
-VISION_MSGS = Path(__file__).with_name("vision_msgs")  # the .msg files of Detection2DArray and its parts
+VISION_MSGS = Path(__file__).with_name("vision_msgs")  # the .msg files of the detection arrays and their parts

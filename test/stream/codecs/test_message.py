@@ -26,8 +26,12 @@ def write(message, ids, pose_frame):
     return pack(message.header, np.column_stack([message.boxes, ids]).tolist())
 
 
+def read_ids(data):
+    return [f"{number:.0f}" for number in unpack(data)[1][:, 4]]
+
+
 def test_a_new_message_type_needs_only_a_codec():
-    pipeline = Pipeline({"device": "cpu"}, codec=Codec(read, write))
+    pipeline = Pipeline({"device": "cpu"}, codec=Codec("toy_msgs/msg/Rows", read, write, read_ids))
     for number in range(1, 6):
         sent = Header.at(number * SECOND // 30, "camera")
         frame = pipeline.track(pack(sent, [[10, 20, 50, 120, 0]]), sent.stamp)

@@ -95,3 +95,19 @@ def write_decimal(body: np.ndarray, at: int, number: int) -> int:
     for place in range(digits - 1, -1, -1):
         body[at + place], number = ord("0") + number % 10, number // 10
     return at + digits + 1
+
+
+@kernel
+def write_text(body: np.ndarray, at: int, texts: np.ndarray, start: int) -> tuple[int, int]:
+    """Write the terminated string that begins at `texts[start]`. Also returns where the next of `texts` begins."""
+    end = checked_end(texts, find_terminator(texts, start, len(texts)) + 1)
+    return write_bytes(body, write_count(body, at, end - start), texts[start:end]), end
+
+
+@kernel
+def write_floats(floats: np.ndarray, at: int, values: np.ndarray) -> int:
+    """Write float64 values. `floats` is the body, viewed as such."""
+    first = align(at, 8) // 8
+    for index in range(len(values)):
+        floats[first + index] = values[index]
+    return 8 * (first + len(values))
