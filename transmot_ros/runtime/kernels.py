@@ -1,51 +1,27 @@
 """Compiling the small per-frame loops with numba."""
 
 import functools
-import hashlib
 import inspect
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 from numba import types
 from numba.extending import overload_attribute, overload_method
 
+from transmot_ros.runtime.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _OVERLOAD_OPTIONS: dict[str, Any] = {"strict": False, "jit_options": {**OPTIONS, "no_cpython_wrapper": True}}
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "transmot_ros"
-PACKAGE = Path(__file__).parents[1]
-CORE = ("runtime", "geometry", "model", "vision", "tracking")  # the packages whose code any kernel may build in
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the result on disk."""
-    config: Any = numba.config
-    usual = config.CACHE_DIR
-    config.CACHE_DIR = str(Path(usual or CACHE) / _cache_key(function.__module__, bool(config.BOUNDSCHECK)))
-    try:
-        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
-    finally:
-        config.CACHE_DIR = usual
-
-
-@functools.cache
-def _cache_key(module: str, checks_bounds: bool) -> str:
-    """A digest of the source that a module's kernels may depend on.
-
-    numba notices only a change to a kernel's own file. But it builds in the kernels, constants and record layouts of
-    other files too, and bounds checks if they are on.
-    """
-    packages = sorted({*CORE, *module.split(".")[1:2]})
-    return hashlib.sha256(b"".join(map(_digest, packages)) + bytes([checks_bounds])).hexdigest()[:16]
-
-
-@functools.cache
-def _digest(package: str) -> bytes:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted((PACKAGE / package).rglob("*.py")))).digest()
+    dispatcher: Any = numba.njit(**OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 class _Tuple(NamedTuple):

@@ -1,7 +1,8 @@
 """Running a network's export on the CPU, without torch."""
 
+import os
+
 import numpy as np
-import onnxruntime
 
 from transmot_ros.runtime.weights import DIGEST_KEY, Weights
 
@@ -12,6 +13,10 @@ class OnnxEngine:
     def __init__(self, weights: Weights) -> None:
         if not weights.export.is_file():
             raise FileNotFoundError(f"{weights.export} is missing: keep it beside {weights.path.name}")
+        # Recent builds would send usage data to Microsoft, and store an id for the machine, from their import on.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # not before it is needed: some versions abort here on a Jetson, whose GPU needs none
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # A pool would spin between frames, and the operations are tiny.
         options.enable_mem_pattern = False  # Plans are kept for each input shape, and shapes rarely repeat.
