@@ -9,7 +9,7 @@ from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.coordinates import onto_image
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.pipeline import TRACKLESS_FRAMES, Pipeline
-from transmot_ros.stream.poses import NO_POSE, Transform
+from transmot_ros.stream.poses import NO_POSE
 from transmot_ros.stream.recording import Recorded, track_recording
 from transmot_ros.stream.settings import StreamSettings
 
@@ -210,36 +210,3 @@ def test_predictions_end_when_the_detector_has_long_been_silent():
     stream = Stream()
     stream.play(range(5))
     assert [len(stream.predict(Header.at(stamp(frame)), 0).tracks) for frame in (10, 100)] == [2, 0]
-
-
-def camera_info(focal=300.0):
-    k = [focal, 0, 160, 0, focal, 90, 0, 0, 1]
-    return SimpleNamespace(header=SimpleNamespace(frame_id="optical"), k=k, width=320, height=180)
-
-
-@pytest.mark.parametrize(("info", "cause"), [(None, "no camera_info"), (camera_info(0.0), "Cannot measure positions")])
-def test_depth_without_a_calibration_is_named(image_message, info, cause):
-    stream = Stream()
-    if info:
-        stream.localizer.calibrate(info)
-    for frame in range(5):
-        stream.add_depth(image_message(np.full((180, 320), 2.0, np.float32), "32FC1", stamp(frame)))
-        answer = stream.play([frame])
-    assert len(answer.tracks) == 2 and not answer.locations.known.any()
-    assert cause in stream.only_warning()
-
-
-def test_in_a_target_frame_a_turning_camera_gives_a_standing_person_no_velocity():
-    def camera(header):
-        half_angle = 0.25 * (header.stamp - stamp(0)) / SECOND
-        return Transform((0.0, 0.0, 1.0), (0.0, np.sin(half_angle), 0.0, np.cos(half_angle)))
-
-    stream = Stream()
-    stream.localizer.set_target_frame(SimpleNamespace(frame_id="odom", camera=camera))
-    for frame in range(20):
-        x, y, z, _ = np.linalg.inv(camera(Header.at(stamp(frame))).matrix()) @ [0.5, 0, 4, 1]
-        box = 160 + 300 * x / z + np.array([[-20, -130, 20, -10]]) * 1.0
-        answer = stream.play([frame], box, poses=np.array([[x, y, z, *NO_POSE[3:]]]))
-    assert answer.pose_frame == "odom"
-    np.testing.assert_allclose(answer.locations.positions, [[0.5, 0, 4]], atol=1e-3)
-    np.testing.assert_allclose(answer.locations.velocities, 0, atol=1e-3)

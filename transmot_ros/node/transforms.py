@@ -1,46 +1,62 @@
-"""The camera's pose from tf2. Imported only when `target_frame` is set."""
+"""The node's subscriptions to tf."""
 
 from collections.abc import Callable
+from typing import Any
 
 from rclpy.node import Node
-from rclpy.time import Time
-from tf2_ros import Buffer, ExtrapolationException, TransformException, TransformListener
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from transmot_ros.stream.header import SECOND, Header
-from transmot_ros.stream.poses import Transform
+from transmot_ros.stream.tf import TransformTree
 
-# The latest transform is used if tf trails the camera by no more than this. It was chosen by judgement: one period of
-# odometry at 20 Hz, in which a robot at 1 m/s moves 5 cm.
-MAX_TF_LAG = SECOND // 20
+TF_TOPICS = {False: "/tf", True: "/tf_static"}  # by whether they are static
+_DEPTH = 100  # messages, as tf2's listener queues
+
+
+def tf_qos(static: bool) -> QoSProfile:
+    """Static transforms are sent once, and kept by their publisher for those who come later."""
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if static else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=_DEPTH, durability=durability)
+
+
+def tf_message_type() -> type:
+    """tf2_msgs/TFMessage, or a ValueError."""
+    try:
+        from tf2_msgs.msg import TFMessage
+    except ImportError as error:
+        raise ValueError(f"target_frame needs tf2_msgs (tf2_ros): {error}") from error
+    return TFMessage
+
+
+class TfListener:
+    """Feeds a tree from tf. It costs nothing until `listen` is called, since tf can be busy."""
+
+    def __init__(self, node: Node, transforms: TransformTree) -> None:
+        self._node, self._transforms = node, transforms
+        self._subscriptions: list[Any] = []
+
+    def listen(self) -> None:
+        """Subscribe, if that has not been done."""
+        if not self._subscriptions:
+            self._subscriptions = [
+                self._node.create_subscription(tf_message_type(), topic, self._receiver(static), tf_qos(static))
+                for static, topic in TF_TOPICS.items()
+            ]
+
+    def take(self) -> None:
+        """Take in what is waiting now. The executor would hand over only one message for each round of its loop."""
+        for subscription in self._subscriptions:
+            with subscription.handle:
+                for _ in range(_DEPTH):
+                    taken = subscription.handle.take_message(subscription.msg_type, False)
+                    if not taken:
+                        break
+                    subscription.callback(taken[0])
+
+    def _receiver(self, static: bool) -> Callable[[Any], None]:
+        return lambda message: self._transforms.add(message, static)
 
 
 class TfTargetFrame:
-    """Finds the camera in the frame `frame_id`, without ever waiting."""
-
     def __init__(self, node: Node, frame_id: str, warn: Callable[[str], object]) -> None:
-        self.frame_id = frame_id
-        self._warn = warn
-        self._buffer = Buffer()
-        self._listener = TransformListener(self._buffer, node)
-        self._latest_stamp = 0
-
-    def camera(self, header: Header) -> Transform | None:
-        """The pose of `header`'s frame at its stamp, or None after a warning."""
-        if 0 < header.stamp < self._latest_stamp:  # Time went back, and tf2 would refuse the new transforms as old.
-            self._buffer.clear()
-        self._latest_stamp = header.stamp or self._latest_stamp
-        try:
-            return self._look_up(header.frame_id, max(header.stamp, 0))
-        except TransformException as error:
-            self._warn(f"No transform into target_frame yet, so no positions are measured: {error}")
-            return None
-
-    def _look_up(self, source: str, stamp: int) -> Transform:
-        try:
-            found = self._buffer.lookup_transform_core(self.frame_id, source, Time(nanoseconds=stamp))
-        except ExtrapolationException:
-            found = self._buffer.lookup_transform_core(self.frame_id, source, Time())
-            if abs(stamp - Header.of(found).stamp) > MAX_TF_LAG:
-                raise
-        shift, turn = found.transform.translation, found.transform.rotation
-        return Transform((shift.x, shift.y, shift.z), (turn.x, turn.y, turn.z, turn.w))
+        self.frame_id, self.transforms = frame_id, TransformTree(warn)
+        TfListener(node, self.transforms).listen()

@@ -2,77 +2,133 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from transmot_ros.stream.calibration import Calibration
 from transmot_ros.stream.coordinates import Size
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.images import read_depth
 from transmot_ros.stream.pairing import UNPAIRED_FRAMES, ImageBuffer
-from transmot_ros.stream.poses import Transform, split_poses
+from transmot_ros.stream.poses import POSITION, Transform, split_poses
+from transmot_ros.stream.tf import TransformTree
 from transmot_ros.tracking.locator import Locator
+from transmot_ros.vision.depth import object_depths
 
 
-class TargetFrame(Protocol):
-    """A fixed tf frame, and a way to look up the camera's pose in it."""
+class DepthView(NamedTuple):
+    """One frame's depth image, which is decoded once, for matching and then for positions."""
 
-    frame_id: str
+    image: np.ndarray | None = None  # (H, W), as `read_depth` gives it
+    size: Size | None = None  # of the image in which the boxes are measured
 
-    def camera(self, header: Header) -> Transform | None: ...
+    def depths(self, boxes: np.ndarray, angles: np.ndarray | None, poses: np.ndarray | None) -> np.ndarray | None:
+        """(N,) metres along the optical axis, or NaN. The detector's `poses` come first. None if there is no source."""
+        if self.image is None and poses is None:
+            return None
+        metres = np.full(len(boxes), np.nan)
+        if self.image is not None:
+            metres = object_depths(self.image, boxes, metres, self.size, angles)
+        if poses is not None:
+            stated = poses[:, POSITION][:, 2]
+            metres = np.where(stated > 0, stated, metres)
+        return metres
 
 
-class Calibration(NamedTuple):
-    """What a CameraInfo says."""
-
-    intrinsics: np.ndarray  # (3, 3)
-    size: Size
-    frame_id: str
+_NO_DEPTH = DepthView()
+TargetFrame = Any
 
 
 class Localizer:
-    """Holds depth images and the calibration, and filters each track's position in `target` or the camera's frame."""
+    """Holds depth images, the calibration and tf. Filters positions in `target_frame`, or else the camera's frame."""
 
     def __init__(self, warn: Callable[[str], object]) -> None:
         self.depths = ImageBuffer()
         self.calibration: Calibration | None = None
-        self.target: TargetFrame | None = None
+        self.transforms = TransformTree(warn)
         self.locator = Locator()
+        self._target_frame = ""
+        self._image_size: Size | None = None
         self._warn = warn
         self._in_use = False
 
-    def calibrate(self, camera_info: Any) -> None:
-        """Take in a CameraInfo."""
-        intrinsics = np.array(camera_info.k, float).reshape(3, 3)
-        self.calibration = Calibration(intrinsics, (camera_info.width, camera_info.height), camera_info.header.frame_id)
+    @property
+    def target_frame(self) -> str:
+        """The fixed tf frame, or none. Changing it starts every position afresh."""
+        return self._target_frame
 
-    def set_target_frame(self, target: TargetFrame | None) -> None:
-        """Filter in another frame from now on."""
-        self.target = target
-        self.locator.reset()
+    @target_frame.setter
+    def target_frame(self, frame_id: str) -> None:
+        if frame_id != self._target_frame:
+            self._target_frame = frame_id
+            self.locator.reset()
+
+    def set_target_frame(self, target: Any) -> None:
+        self.target_frame = target.frame_id if target else ""
+        if target:
+            self.transforms = target.transforms
 
     def measured(self, frame: Frame, tolerance: int | None) -> Frame:
-        """`frame` with positions. Its depth image is within `tolerance` nanoseconds; with None, it has none."""
+        return self.located(frame, self.observe(frame.header, tolerance, None))
+
+    def calibrate(self, camera_info: Any) -> None:
+        """Take in a CameraInfo."""
+        self.calibration = Calibration.of(camera_info)
+
+    def sensor_pose(self, header: Header) -> Transform | None:
+        """From `header`'s frame into `target_frame` at its stamp. None without one, or after a warning."""
+        if not self._target_frame:
+            return None
+        try:
+            return self.transforms.look_up(self._target_frame, self._sensor_frame(header), header.stamp)
+        except LookupError as error:
+            self._warn(f"No transform into target_frame, so no positions are measured in it: {error}.")
+            return None
+
+    def observe(self, header: Header, tolerance: int | None, image_size: Size | None) -> DepthView:
+        """The depth image within `tolerance` nanoseconds of a frame that is about to be tracked; with None, none.
+
+        `image_size` is that of the frame's picture, if it has one that the boxes fit.
+        """
+        self._image_size = image_size or self._image_size
+        if tolerance is None or not self.depths.received:
+            return _NO_DEPTH
+        message = self.depths.take(header.stamp, tolerance)
+        if self.calibration is None:
+            self._warn("Depth images arrive, but no camera_info yet. Positions need both.")
+        elif self.depths.misses == UNPAIRED_FRAMES:
+            self._warn("No depth image is within depth_tolerance of the detections' stamp. Positions are not measured.")
+        if message is None:
+            return _NO_DEPTH
+        calibrated = self.calibration.size if self.calibration and all(self.calibration.size) else None
+        try:
+            return DepthView(read_depth(message), self._image_size or calibrated)
+        except ValueError as error:
+            self._warn(f"Cannot measure positions: {error}.")
+            return _NO_DEPTH
+
+    def located(self, frame: Frame, view: DepthView) -> Frame:
+        """`frame` with positions, measured in what `observe` gave for it."""
         self._in_use |= bool(self.depths.received) or frame.poses is not None
         if not self._in_use:
             return frame
-        # Some detectors leave frame_id empty.
-        camera_frame = frame.header.frame_id or (self.calibration.frame_id if self.calibration else "")
-        camera = self.target.camera(frame.header._replace(frame_id=camera_frame)) if self.target else None
-        frame = dataclasses.replace(frame, pose_frame=self.target.frame_id if self.target else camera_frame)
-        if self.target and camera is None:
+        camera_frame, camera = self._sensor_frame(frame.header), self.sensor_pose(frame.header)
+        frame = dataclasses.replace(frame, pose_frame=self._target_frame or camera_frame)
+        if self._target_frame and camera is None:
             return self.predicted(frame)
         positions, covariances = (None, None) if frame.poses is None else split_poses(frame.poses)
+        depth = projection = None
+        if self.calibration and view.image is not None:
+            depth, projection = view.image, self.calibration.seen_from(camera_frame, view.size).projection
         try:
-            depth = None if tolerance is None else self._depth(frame.header.stamp, tolerance)
-            intrinsics, size, _ = self.calibration or (None, None, "")
             locations = self.locator.update(
                 frame.tracks,
                 frame.seconds,
                 depth,
-                intrinsics,
-                image_size=size,
+                projection,
+                image_size=view.size,
                 camera_pose=None if camera is None else camera.matrix(),
                 positions=positions,
                 covariances=covariances,
@@ -88,13 +144,6 @@ class Localizer:
             return frame
         return dataclasses.replace(frame, locations=self.locator.predict(frame.tracks, frame.seconds))
 
-    def _depth(self, stamp: int, tolerance: int) -> np.ndarray | None:
-        if not self.depths.received:
-            return None
-        message = self.depths.take(stamp, tolerance)
-        if self.calibration is None:
-            self._warn("Depth images arrive, but no camera_info yet. Positions need both.")
-            return None
-        if self.depths.misses == UNPAIRED_FRAMES:
-            self._warn("No depth image is within depth_tolerance of the detections' stamp. Positions are not measured.")
-        return None if message is None else read_depth(message)
+    def _sensor_frame(self, header: Header) -> str:
+        """Some detectors leave frame_id empty."""
+        return header.frame_id or (self.calibration.frame_id if self.calibration else "")

@@ -20,13 +20,21 @@ _DISTINCT = 1.5  # Estimate: the contrast of a surface that ends with the box.
 _FLUSH = 0.7  # Estimate: that of one which fills the box and its surroundings alike, as a sign on a wall does.
 
 
-def object_depths(depth: np.ndarray, boxes: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def object_depths(
+    depth: np.ndarray,
+    boxes: np.ndarray,
+    expected: np.ndarray,
+    size: tuple[int, int] | None = None,
+    angles: np.ndarray | None = None,
+) -> np.ndarray:
     """(N,) metres along the optical axis to the surface of the object in each box, or NaN where none shows.
 
-    `depth` is (H, W): 16-bit millimetres or floating-point metres. `boxes` are (N, 4) in its pixels.
+    `depth` is (H, W): 16-bit millimetres or floating-point metres. `boxes` are (N, 4), in its pixels or in those of
+    an image of `size` with the same view. Each is turned about its centre by its one of the `angles`.
     `expected` is (N,): where each object should be, or NaN. It settles close calls.
     """
-    metres = _samples(depth, boxes)
+    with np.errstate(over="ignore", invalid="ignore"):  # Absurd boxes end up as no depth.
+        metres = _samples(depth, boxes, size, angles)
     layers = _layer(metres)
     inside, around = _shares(layers, _INSIDE), _shares(layers, _AROUND)
     contrast = inside / (around + 0.05) * (inside > _MIN_SHARE)
@@ -42,15 +50,24 @@ def object_depths(depth: np.ndarray, boxes: np.ndarray, expected: np.ndarray) ->
     return (chosen * metres).sum(axis=1) / np.where(found, chosen.sum(axis=1), np.nan)
 
 
-def _samples(depth: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+def _samples(
+    depth: np.ndarray, boxes: np.ndarray, size: tuple[int, int] | None, angles: np.ndarray | None
+) -> np.ndarray:
     """(N, samples) metres; 0 for holes and beyond the image."""
     if depth.ndim != 2 or not depth.size or depth.dtype.str[1:] not in ("u2", "f4", "f8"):
         raise ValueError(f"depth must be (H, W) uint16 millimetres or float metres, not {depth.shape} {depth.dtype}")
     height, width = depth.shape
-    x, y = (boxes[:, [k]] + _STEPS * (boxes[:, [k + 2]] - boxes[:, [k]]) for k in range(2))
+    left, top, right, bottom = boxes.T[:, :, None, None]
+    x, y = (_STEPS - 0.5) * (right - left), (_STEPS[:, None] - 0.5) * (bottom - top)
+    if angles is not None and angles.any():
+        cos, sin = np.cos(angles)[:, None, None], np.sin(angles)[:, None, None]
+        x, y = cos * x - sin * y, sin * x + cos * y
+    x, y = x + (left + right) / 2, y + (top + bottom) / 2
+    if size is not None:
+        x, y = x * (width / size[0]), y * (height / size[1])
     rows, columns = np.fmin(np.fmax(y, 0), height - 1).astype(int), np.fmin(np.fmax(x, 0), width - 1).astype(int)
-    metres = depth[rows[:, :, None], columns[:, None]] * (0.001 if depth.dtype.kind == "u" else 1.0)
-    shown = ((y >= 0) & (y < height))[:, :, None] & ((x >= 0) & (x < width))[:, None]
+    metres = depth[rows, columns] * (0.001 if depth.dtype.kind == "u" else 1.0)
+    shown = ((y >= 0) & (y < height)) & ((x >= 0) & (x < width))
     return np.where(shown & _valid(metres), metres, 0).reshape(len(boxes), len(_INSIDE))
 
 

@@ -67,7 +67,8 @@ class Locator:
         """Measure and filter the tracks of one frame. A ValueError changes nothing.
 
         `depth` is aligned to the camera, at any resolution, in 16-bit millimetres or floating-point metres.
-        The 3×3 `intrinsics` and the boxes are for `image_size`, a width and height that default to those of `depth`.
+        `intrinsics` is the 3×3 camera matrix or the 3×4 projection. It and the boxes are for `image_size`, a width and
+        height that default to those of `depth`.
         `camera_pose` is the 4×4 transform from the optical frame to the frame of the results, which without it is the
         optical frame. The detector's `positions` (N, 3) and `covariances` (N, 3, 3), in the optical frame and by row
         of `tracks`, take the place of depth wherever they are given.
@@ -83,7 +84,8 @@ class Locator:
         seen = Measurements.none(len(tracks))
         if depth is not None:
             with np.errstate(over="ignore", invalid="ignore"):  # absurd boxes and lenses end up as no measurement
-                seen = from_depth(np.asarray(depth), intrinsics, image_size, tracks.boxes, expected, states["extent"])
+                boxes, angles = tracks.boxes, getattr(tracks, "angles", None)
+                seen = from_depth(np.asarray(depth), intrinsics, image_size, boxes, angles, expected, states["extent"])
         if positions is not None:
             prefer_detector(seen, positions, covariances)
         measured = np.isfinite(seen.positions[:, 2]) & (tracks.detection_index >= 0)

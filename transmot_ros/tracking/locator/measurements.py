@@ -32,18 +32,23 @@ def from_depth(
     intrinsics: ArrayLike | None,
     image_size: tuple[int, int] | None,
     boxes: np.ndarray,
+    angles: np.ndarray | None,
     expected: np.ndarray,
     extents: np.ndarray,
 ) -> Measurements:
     """Each box's centre, at the depth of its object. `expected` depths and `extents` are from earlier frames."""
     matrix = np.asarray(intrinsics, float)
-    if matrix.shape != (3, 3) or not (np.isfinite(matrix).all() and matrix[0, 0] > 0 and matrix[1, 1] > 0):
-        raise ValueError("depth needs the 3×3 intrinsics of a calibrated camera, whose focal lengths are positive")
+    if matrix.shape not in ((3, 3), (3, 4)) or not (
+        np.isfinite(matrix).all() and matrix[0, 0] > 0 and matrix[1, 1] > 0
+    ):
+        raise ValueError("depth needs the 3×3 or 3×4 intrinsics of a calibrated camera, with positive focal lengths")
     resolution = np.resize(depth.shape[1::-1], 2)
     size = resolution if image_size is None else np.array(image_size)
     if size.shape != (2,) or not (size > 0).all():
         raise ValueError(f"image_size must be a positive width and height, not {image_size}")
-    z = object_depths(depth, boxes * np.tile(resolution / size, 2), expected)[:, None]
+    z = object_depths(depth, boxes, expected, image_size, angles)[:, None]
+    if angles is not None and angles.any():
+        boxes = _upright_bounds(boxes, angles)
     low, high = (z * (corner - matrix[:2, 2]) / matrix.diagonal()[:2] for corner in (boxes[:, :2], boxes[:, 2:]))
 
     # The centre of a box that the frame cuts slides as the camera turns, so measure from the edge that is intact.
@@ -58,9 +63,17 @@ def from_depth(
     across = np.hstack([0.05 * whole + 0.003 * z, np.full_like(z, 0.005)])
     across += _CUT_ERROR * (toward_cut[:, :1] != 0)
     covariances = along[:, :, None] * along[:, None] + across[:, :, None] ** 2 * np.eye(3)
+    if matrix.shape == (3, 4):  # A stereo pair's second camera gives positions in the first one's frame.
+        positions[:, :2] -= matrix[:2, 3] / matrix.diagonal()[:2]
     absurd = ~(np.abs(np.hstack([positions, whole])) < MAX_RANGE).all(axis=1)
     positions[absurd], covariances[absurd] = np.nan, 0
     return Measurements(positions, covariances, whole, revealed)
+
+
+def _upright_bounds(boxes: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    centres, halves = (boxes[:, 2:] + boxes[:, :2]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
+    reach = np.abs(np.cos(angles))[:, None] * halves + np.abs(np.sin(angles))[:, None] * halves[:, ::-1]
+    return np.hstack([centres - reach, centres + reach])
 
 
 def prefer_detector(measurements: Measurements, positions: ArrayLike, covariances: ArrayLike | None) -> None:
