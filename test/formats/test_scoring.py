@@ -7,7 +7,7 @@ from transmot_ros import Tracker
 from transmot_ros.formats import rows
 from transmot_ros.formats.motchallenge import read_sequence
 from transmot_ros.formats.results import track_sequence
-from transmot_ros.formats.sequence import TrackTable
+from transmot_ros.formats.sequence import TrackTable, select
 from transmot_ros.training.simulator import simulate
 
 trackeval = pytest.importorskip("trackeval")
@@ -62,7 +62,7 @@ def test_the_labels_score_100_and_nothing_scores_0(tmp_path):
     labels = sequence.labels
     perfect = TrackTable(labels.frames, labels.boxes, labels.ids, labels.visibility)
     assert str(score([(sequence, perfect)])) == "HOTA=100.00 DetA=100.00 AssA=100.00 MOTA=100.00 IDF1=100.00 IDSW=0"
-    assert score([(sequence, TrackTable(*(column[:0] for column in vars(perfect).values())))]).hota == 0
+    assert score([(sequence, select(perfect, slice(0)))]).hota == 0
     with pytest.raises(ValueError, match="a has no labels"):
         score([(replace(sequence, labels=None), perfect)])
 

@@ -19,7 +19,8 @@ def read_frames(sequence: Sequence) -> Iterator[np.ndarray | None]:
     count = len(sequence.stamps)
     if sequence.images is None:
         return repeat(None, count)
-    return _folder_frames(sequence.images, count) if sequence.images.is_dir() else _video_frames(sequence.images, count)
+    kept = np.arange(count) if sequence.source_frames is None else sequence.source_frames
+    return (_folder_frames if sequence.images.is_dir() else _video_frames)(sequence.images, kept.tolist())
 
 
 def image_files(folder: Path) -> list[Path]:
@@ -41,20 +42,22 @@ def describe_images(images: Path) -> tuple[int, tuple[int, int], float | None]:
         return int(video.get(cv2.CAP_PROP_FRAME_COUNT)), size, video.get(cv2.CAP_PROP_FPS) or None
 
 
-def _folder_frames(folder: Path, count: int) -> Iterator[np.ndarray]:
-    files = image_files(folder)
+def _folder_frames(folder: Path, kept: list[int]) -> Iterator[np.ndarray]:
+    files, count = image_files(folder), kept[-1] + 1
     if len(files) < count:
         raise ValueError(f"{folder} has {len(files)} images for {count} frames")
-    return map(_read_image, files[:count])
+    return (_read_image(files[index]) for index in kept)
 
 
-def _video_frames(path: Path, count: int) -> Iterator[np.ndarray]:
+def _video_frames(path: Path, kept: list[int]) -> Iterator[np.ndarray]:
+    wanted, count = set(kept), kept[-1] + 1
     with _open_video(path) as video:
         for index in range(count):
             found, image = video.read()
             if not found:
                 raise ValueError(f"{path} ends after {index} of {count} frames")
-            yield image
+            if index in wanted:
+                yield image
 
 
 def _read_image(path: Path) -> np.ndarray:

@@ -1,16 +1,16 @@
 """A tracker's results over a whole recording."""
 
-from array import array
-from collections.abc import Iterable, Iterator
-from itertools import repeat
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, replace
+from itertools import islice, repeat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from transmot_ros.formats.frames import read_frames
-from transmot_ros.formats.sequence import Sequence, TrackTable
+from transmot_ros.formats.sequence import MeasuredDetections, Sequence, TrackTable, select
 from transmot_ros.offline.log import Log
-from transmot_ros.offline.refinement import refine
+from transmot_ros.offline.refinement import Progress, Refined, refine
 from transmot_ros.offline.smoothing import fill_gaps
 from transmot_ros.tracking.tracks import Tracks
 
@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 
 def track_sequence(tracker: "Tracker", sequence: Sequence, *, images: bool = True, offline: bool = False) -> TrackTable:
     """Reset `tracker` and run it over `sequence`. With `offline`, each frame's tracks depend on later frames too."""
+    sequence = sequence.thinned()
     frames = (tracks for tracks, _ in track_frames(tracker, sequence, images=images))
-    if not offline:
-        return tabulate(frames)
-    log = Log()
-    for frame, tracks in enumerate(frames):
-        log.add(frame, float(sequence.stamps[frame] - sequence.stamps[0]), tracker.detections, tracks)
-    return TrackTable(*refine(tracker, log.frames)[:4])
+    if offline:
+        seconds = (sequence.stamps - sequence.stamps[0]).tolist()
+        tracks = tabulate_refined(track_offline(lambda: tracker, zip(seconds, frames, strict=False)))
+    else:
+        tracks = tabulate(frames)
+    return tracks if sequence.source_frames is None else replace(tracks, frames=sequence.source_frames[tracks.frames])
 
 
 def track_frames(
@@ -35,26 +36,60 @@ def track_frames(
     """Reset `tracker`, and yield each frame's tracks with the image that it saw."""
     tracker.reset()
     table = sequence.detections
-    labelled = (table.classes != -1).any()
-    frames = read_frames(sequence) if images else repeat(None)
-    for stamp, rows, image in zip(sequence.stamps.tolist(), sequence.rows_by_frame(table), frames, strict=False):
+    labelled = table.classes.dtype.kind == "U" or (table.classes != -1).any()
+    frames = read_frames(sequence) if images and not sequence.is_3d else repeat(None)
+    spans = sequence.rows_by_frame(table)
+    for index, (stamp, rows, image) in enumerate(zip(sequence.stamps.tolist(), spans, frames, strict=False)):
+        more: dict[str, Any] = {"image": image}
+        if sequence.is_3d:
+            more = {"pose": None if sequence.poses is None else sequence.poses[index]}
+        elif isinstance(table, MeasuredDetections):
+            more |= {"angles": table.angles[rows] if table.angles[rows].any() else None, "depths": table.depths[rows]}
         classes = table.classes[rows] if labelled else None
-        yield tracker.update(table.boxes[rows], table.scores[rows], classes, stamp=stamp, image=image), image
+        yield tracker.update(table.boxes[rows], table.scores[rows], classes, stamp=stamp, **more), image
+
+
+def track_offline(
+    tracker: Callable[[], "Tracker"],
+    frames: Iterable[tuple[float, Tracks]],
+    progress: Progress = lambda items, _: items,
+) -> Refined:
+    """The tracks of a whole recording, from the seconds and the tracks that `tracker` is giving for its frames."""
+    log = Log()
+    for number, (seconds, tracks) in enumerate(frames):
+        log.add(number, seconds, tracker().detections, tracks)
+    return refine(tracker(), log.frames, progress)
 
 
 def tabulate(frames: Iterable[Tracks]) -> TrackTable:
     """Consecutive frames' tracks as one table."""
-    counts, ids, boxes, scores = array("q"), array("q"), array("d"), array("d")
-    for tracks in frames:
-        counts.append(len(tracks.ids))
-        ids.frombytes(tracks.ids.astype(np.int64).tobytes())
-        boxes.frombytes(tracks.boxes.astype(float).tobytes())
-        scores.frombytes(tracks.scores.astype(float).tobytes())
-    indices = np.repeat(np.arange(len(counts)), np.asarray(counts))
-    return TrackTable(indices, np.asarray(boxes).reshape(-1, 4), np.asarray(ids), np.asarray(scores))
+    parts = ((np.full(len(tracks), number), *_columns(tracks)) for number, tracks in enumerate(frames) if len(tracks))
+    # Small arrays take more memory than their numbers do, so they are joined as they come.
+    blocks = [
+        list(map(np.concatenate, zip(*block, strict=True))) for block in iter(lambda: list(islice(parts, 256)), [])
+    ]
+    if not blocks:
+        integers, floats = np.zeros(0, int), np.zeros(0)
+        return TrackTable(integers, np.zeros((0, 4)), integers, floats, integers, floats, np.zeros((0, 2)), floats > 0)
+    return TrackTable(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def tabulate_refined(refined: Refined) -> TrackTable:
+    return TrackTable(**{field.name: getattr(refined, field.name, None) for field in fields(TrackTable)})
 
 
 def interpolate(tracks: TrackTable, max_gap: int) -> TrackTable:
     """Fill each track's gaps of up to `max_gap` frames with a straight line. This uses future frames."""
     frames, boxes, rows = fill_gaps(tracks.frames, tracks.ids, tracks.boxes, max_gap)
-    return TrackTable(frames, boxes, tracks.ids[rows], tracks.scores[rows])
+    before = select(tracks, rows)
+    # A heading may wrap or flip within the gap, and a box's length and width go with it, so only the centre moves.
+    if boxes.shape[1] == 7:
+        boxes[:, 3:] = before.boxes[:, 3:]
+    detected = None if before.detected is None else before.detected & (before.frames == frames)
+    return replace(before, frames=frames, boxes=boxes, detected=detected)
+
+
+def _columns(tracks: Tracks) -> tuple[np.ndarray, ...]:
+    boxes, scores, detected = tracks.boxes.astype(float), tracks.scores.astype(float), tracks.detection_index >= 0
+    angles = getattr(tracks, "angles", np.zeros(len(tracks)))
+    return boxes, tracks.ids, scores, tracks.classes, angles, tracks.velocities, detected

@@ -1,10 +1,25 @@
-"""What the columns of MOTChallenge's detection, label and result files mean."""
+"""Text files of detections, labels and results as tables of boxes, and MOTChallenge's files from such tables."""
 
+import math
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from transmot_ros.formats.sequence import DetectionTable, LabelTable, TrackTable
+from transmot_ros.formats.kitti_camera import from_camera
+from transmot_ros.formats.layouts import (
+    AB3DMOT,
+    CENTRE_AND_SIZE,
+    CORNER_AND_SIZE,
+    CORNERS,
+    CUBOID,
+    KITTI,
+    KITTI_CUBOID,
+    MOT,
+    MOT_ROW,
+)
+from transmot_ros.formats.sequence import DetectionTable, LabelTable, MeasuredDetections, TrackTable, select
 from transmot_ros.formats.tables import Table, read_table
 from transmot_ros.runtime.output import atomic
 
@@ -13,42 +28,110 @@ PEDESTRIAN = 1
 DISTRACTOR = 8
 OCCLUDER = 9
 IGNORED_CLASSES = (2, 7, DISTRACTOR, 12)  # person on a vehicle, static person, distractor, reflection
+AB3DMOT_CLASSES = {1: "Pedestrian", 2: "Car", 3: "Cyclist"}  # for KITTI; it numbers nuScenes' otherwise
+_SPREADSHEET_QUOTE = re.compile(r"^'(?=[^a-zA-Z])")  # which `--format csv` puts before a name that is not plain text
 
 
 def read_detections(path: Path, length: int | None = None) -> DetectionTable:
-    """Rows of frame, id, left, top, width, height, score and perhaps class, for a sequence of `length` frames."""
-    table, frames, boxes = _read(path, 7, length)
-    table.require(np.isfinite(table.values[:, 6]), 6, "the score is {}")
-    rest = table.values[:, 7:]
-    # MOT15 keeps world coordinates in columns 8 to 10.
-    has_classes = rest.size > 0 and _whole(rest[:, 0]).all() and (rest.shape[1] < 3 or _whole(rest[:, 1]).all())
-    classes = rest[:, 0].astype(int) if has_classes else np.full(len(frames), -1)
-    return DetectionTable(frames, boxes, _as_probabilities(table.values[:, 6]), classes)
+    """A file's detections, for a sequence of `length` frames."""
+    return detections_in(read_rows(path, length, from_zero=True))
+
+
+def read_rows(path: Path, length: int | None = None, *, from_zero: bool = False) -> Table:
+    """The rows sorted by frame, with frames as indices from 0. With `from_zero`, the file may count from 0 too."""
+    table = read_table(path)
+    table = table.rows(np.argsort(table["frame"], kind="stable"))
+    numbers = table["frame"]
+    first = 0 if table.layout in (KITTI, AB3DMOT) or (from_zero and 0 in numbers[:1]) else 1
+    counting = f"{first}, {first + 1}, {first + 2}"
+    table.require(_whole(numbers) & (numbers >= first), "frame", f"the frame is {{}}, but frames count {counting}")
+    table.require(numbers <= MAX_FRAMES, "frame", f"frame {{}} is past the limit of {MAX_FRAMES:,}")
+    if length is not None:
+        problem = f"frame {{}} is past the sequence's {length} frames, which count {counting}"
+        table.require(numbers < length + first, "frame", problem)
+    return replace(table, columns=table.columns | {"frame": numbers.astype(int) - first})
+
+
+def detections_in(table: Table, *, prefer_3d: bool = False) -> DetectionTable:
+    """KITTI's rows may have both a 2D and a 3D box, and `prefer_3d` chooses."""
+    if table.layout == MOT:
+        _refuse_other_layouts(table)
+    scores, classes, boxes = table.get("score", 1.0), classes_in(table), boxes_in(table, prefer_3d=prefer_3d)
+    table.require(np.isfinite(scores), "score", "the score is {}")
+    if boxes.shape[1] == 7:
+        return DetectionTable(table["frame"], boxes, scores, classes)  # `Tracker3D` takes logits as they are.
+    columns = table["frame"], boxes, _as_probabilities(table), classes
+    if not any(name in table for name in ("angle", "degrees", "depth")):
+        return DetectionTable(*columns)
+    return MeasuredDetections(*columns, _angles(table), table.get("depth", np.nan))
+
+
+def boxes_in(table: Table, *, prefer_3d: bool = False) -> np.ndarray:
+    """(rows, 4) as x1 y1 x2 y2, or (rows, 7) as `Tracker3D` takes them."""
+    if table.layout in (KITTI, AB3DMOT):
+        has_2d = (table["right"] > table["left"]).any()
+        has_3d = ((table["kitti_height"] > 0) & (table["kitti_z"] > -1000)).any()
+        if has_3d and (prefer_3d or not has_2d):
+            return from_camera(np.column_stack([table[name] for name in KITTI_CUBOID]))
+    if all(name in table for name in CUBOID):
+        return np.column_stack([table.finite(*CUBOID), _angles(table)])
+    if all(name in table for name in CORNERS):
+        return table.finite(*CORNERS)
+    if all(name in table for name in CORNER_AND_SIZE):
+        corner, size = np.hsplit(table.finite(*CORNER_AND_SIZE), 2)
+        return np.hstack([corner, corner + size])
+    centre, size = np.hsplit(table.finite(*CENTRE_AND_SIZE), 2)
+    return np.hstack([centre - size / 2, centre + size / 2])
+
+
+def classes_in(table: Table) -> np.ndarray:
+    """Integers, with -1 for none, if every class is one; otherwise names."""
+    names, codes = np.unique(table.get("class", ""), return_inverse=True)
+    try:
+        numbers = np.array([name or -1 for name in names.tolist()], float)
+    except ValueError:
+        return np.array([_SPREADSHEET_QUOTE.sub("", name) for name in names.tolist()])[codes]
+    has_world_coordinates = table.layout == MOT and "tenth" in table and not _whole(table["visibility"]).all()  # MOT15
+    if table.layout == MOT and (has_world_coordinates or not _whole(numbers).all()):
+        return np.full(len(codes), -1)
+    if not _whole(numbers).all():
+        return names[codes]
+    if table.layout == AB3DMOT and set(numbers) <= AB3DMOT_CLASSES.keys():
+        return np.array([AB3DMOT_CLASSES[number] for number in numbers])[codes]
+    return numbers.astype(int)[codes]
 
 
 def read_labels(
     path: Path, length: int | None = None, ignored_classes: tuple[int, ...] = IGNORED_CLASSES
 ) -> tuple[LabelTable, LabelTable]:
     """Rows of frame, id, left, top, width, height, scored, class and visibility, as labels and scenery."""
-    table, frames, boxes = _read(path, 6, length)
-    ids, columns = _ids(table), table.values.shape[1]
-    flags, classes, visibility = (
-        # MOT15's ten columns end in world coordinates.
-        table.values[:, column] if column < columns and (column == 6 or columns < 10) else np.ones(len(ids))
-        for column in (6, 7, 8)
-    )
-    scored = (flags != 0) & np.isin(classes, (PEDESTRIAN, -1))
-    real = scored | np.isin(classes, ignored_classes)
-    visibility = np.where(visibility >= 0, visibility, 1.0)
-    labels, scenery = (LabelTable(frames[k], boxes[k], ids[k], scored[k], visibility[k]) for k in (real, ~real))
-    return labels, scenery
+    return labels_in(read_rows(path, length), ignored_classes)[:2]
+
+
+def labels_in(
+    table: Table, ignored_classes: tuple[int, ...] = IGNORED_CLASSES, *, pedestrians_only: bool = False
+) -> tuple[LabelTable, LabelTable, np.ndarray]:
+    """The labels, the scenery, and each label's class. MOTChallenge's own files flag only pedestrians as scored."""
+    ids, boxes, classes = ids_in(table), boxes_in(table), classes_in(table)
+    visibility = table.get("visibility", 1.0)
+    if table.layout == MOT and "tenth" in table:  # MOT15's ten columns end in world coordinates.
+        classes, visibility = np.full(len(ids), -1), np.ones(len(ids))
+    scored = (table["scored"] if "scored" in table else table.get("score", 1.0)) != 0
+    is_pedestrian = np.isin(classes.astype(str), (str(PEDESTRIAN), "-1"))
+    if pedestrians_only or is_pedestrian[scored].all():
+        scored &= is_pedestrian
+        real = scored | np.isin(classes.astype(str), np.array(ignored_classes, str))
+    else:
+        real = np.ones(len(ids), bool)
+    labels = LabelTable(table["frame"], boxes, ids, scored, np.where(visibility >= 0, visibility, 1.0))
+    return select(labels, real), select(labels, ~real), classes[real]
 
 
 def read_tracks(path: Path, length: int | None = None) -> TrackTable:
-    """A result file: rows of frame, id, left, top, width, height and perhaps score."""
-    table, frames, boxes = _read(path, 6, length)
-    scores = table.values[:, 6] if table.values.shape[1] > 6 else np.ones(len(frames))
-    return TrackTable(frames, boxes, _ids(table), scores)
+    """A result file: rows of frame, id, left, top, width, height and perhaps score; or KITTI's; or with a header."""
+    table = read_rows(path, length)
+    classes = classes_in(table) if "class" in table else None
+    return TrackTable(table["frame"], boxes_in(table), ids_in(table), table.get("score", 1.0), classes, _angles(table))
 
 
 def write_detections(detections: DetectionTable, path: Path) -> None:
@@ -69,42 +152,66 @@ def write_tracks(tracks: TrackTable, path: Path) -> None:
     _write(path, tracks.frames, tracks.ids, tracks.boxes, [tracks.scores], "%.4g,-1,-1,-1")
 
 
-def _read(path: Path, min_columns: int, length: int | None) -> tuple[Table, np.ndarray, np.ndarray]:
-    """The rows sorted by frame, their frame indices from 0, and their boxes as x1 y1 x2 y2."""
-    table = read_table(path, min_columns)
-    order = np.argsort(table.values[:, 0], kind="stable")
-    table = Table(path, table.values[order], table.lines[order])
-    numbers = table.values[:, 0]
-    table.require(_whole(numbers) & (numbers >= 1), 0, "the frame is {}, but frames count 1, 2, 3")
-    table.require(numbers <= MAX_FRAMES, 0, f"frame {{}} is past the limit of {MAX_FRAMES:,}")
-    if length is not None:
-        table.require(numbers <= length, 0, f"frame {{}} is past the sequence's {length} frames")
-    for column, name in enumerate(["left", "top", "width", "height"], 2):
-        table.require(np.isfinite(table.values[:, column]), column, f"the box's {name} is {{}}")
-    corner, size = table.values[:, 2:4], table.values[:, 4:6]
-    return table, numbers.astype(int) - 1, np.hstack([corner, corner + size])
-
-
-def _ids(table: Table) -> np.ndarray:
-    table.require(_whole(table.values[:, 1]), 1, "the id is {}, not a whole number")
-    frames, ids = table.values[:, :2].astype(int).T
-    order = np.lexsort((ids, frames))
+def ids_in(table: Table) -> np.ndarray:
+    table.require(_whole(table["id"]), "id", "the id is {}, not a whole number")
+    ids = table["id"].astype(int)
+    # KITTI scores each class alone, so trackers that are run for each class may use an id twice.
+    kinds = np.unique(table["class"], return_inverse=True)[1] if table.layout == KITTI else np.zeros_like(ids)
+    keys = np.array([ids, kinds, table["frame"]])
+    order = np.lexsort(keys)
     first = np.ones(len(ids), bool)
-    first[order[1:]] = (np.diff(frames[order]) != 0) | (np.diff(ids[order]) != 0)
-    table.require(first, 1, "id {} appears twice in one frame")
+    first[order[1:]] = np.diff(keys[:, order]).any(axis=0)
+    table.require(first, "id", "id {} appears twice in one frame")
     return ids
+
+
+def decimals_for(boxes: np.ndarray) -> int:
+    """Two for 2D boxes in pixels, and enough to lose nothing of those that are measured in a larger unit."""
+    side = np.median(boxes[:, 2:] - boxes[:, :2]) if len(boxes) else 0
+    return 5 + math.ceil(-math.log10(side)) if 1e-9 < side < 2 else 2
+
+
+def _refuse_other_layouts(table: Table) -> None:
+    """Without a header, rows of other numbers would pass for MOTChallenge's and be misread."""
+    advice = "If the columns are not " + MOT_ROW + ", add a header such as frame,x1,y1,x2,y2,score,class"
+    if "score" not in table:
+        raise ValueError(f"{table.path}, line {table.lines.min()}: 6 columns are too few. {advice}")
+    ids, left, top, width, height = (table[name] for name in ("id", *CORNER_AND_SIZE))
+    table.require(_whole(ids), "id", "the id is {}. " + advice)
+    if not len(ids) or (ids == -1).all():
+        return
+    is_repeated = len(np.unique([table["frame"], ids], axis=1).T) < len(ids)
+    if (is_repeated and (width > left).all() and (height > top).all()) or (height.max() <= 1 and width.min() > 2):
+        table.require(ids == -1, "id", "the id is {}, and the boxes look like two corners. " + advice)
+
+
+def _angles(table: Table) -> np.ndarray:
+    """Radians. An empty cell stands for an upright box."""
+    if "degrees" in table:
+        return np.radians(np.nan_to_num(table["degrees"]))
+    angles = np.nan_to_num(table.get("angle", 0.0))
+    table.require(
+        np.abs(angles) < 2.001 * np.pi, "angle", "the angle is {} radians; call the column angle_deg for degrees"
+    )
+    return angles
 
 
 def _whole(values: np.ndarray) -> np.ndarray:
     return (np.abs(values) < 2**53) & (values == np.round(values))
 
 
-def _as_probabilities(scores: np.ndarray) -> np.ndarray:
+def _as_probabilities(table: Table) -> np.ndarray:
     """Scores from 0 to 1, in the order of a file's own, whatever its detector's scale."""
-    if ((scores >= 0) & (scores <= 1.001)).all():  # Rounding may take a probability just over 1.
+    scores = table.get("score", 1.0)
+    is_probability = (scores >= 0) & (scores <= 1.001)  # Rounding may take a probability just over 1.
+    if is_probability.all():
         return scores.clip(max=1)
     if (scores == -1).all():  # the format's way to say that there are none
         return np.ones_like(scores)
+    # Scores on another scale run on past 0 or 1, whereas strays are few or stand apart.
+    stands_apart = np.abs(scores[~is_probability] - 0.5).min() > 1
+    if is_probability.mean() >= (0.5 if stands_apart else 0.9):
+        table.require(is_probability, "score", "the score is {}, where most lie between 0 and 1")
     # The bound of 20 was chosen by judgement: a logit that high would mean a probability within 2e-9 of 1.
     if scores.max() > 20 and scores.min() >= -1:  # percentages, and MOT15's ACF
         return (scores / 100).clip(0, 1)
@@ -113,6 +220,8 @@ def _as_probabilities(scores: np.ndarray) -> np.ndarray:
 
 def _write(path: Path, frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray, rest: list, rest_format: str) -> None:
     rows = np.column_stack([frames + 1, ids, boxes[:, :2], boxes[:, 2:] - boxes[:, :2], *rest])
-    rows = rows.round(8) + 0.0  # so that a box that went through a message's centre and size is not written as -0.00
+    decimals = decimals_for(boxes)
+    # A box that went through a message's centre and size must not be written as -0.00.
+    rows = rows.round(decimals + 6) + 0.0
     with atomic(path) as draft:
-        np.savetxt(draft, rows, fmt="%d,%d,%.2f,%.2f,%.2f,%.2f," + rest_format)
+        np.savetxt(draft, rows, fmt="%d,%d," + f"%.{decimals}f," * 4 + rest_format)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from transmot_ros.formats.sequence import LabelTable, Sequence, TrackTable
+from transmot_ros.formats.sequence import LabelTable, Sequence, TrackTable, select
 
 with redirect_stdout(None):  # The import prints which optional packages are missing.
     from trackeval.metrics import CLEAR, HOTA, Identity
@@ -44,6 +44,15 @@ class Switch(NamedTuple):
     new_id: int
 
 
+class Contest(NamedTuple):
+    """The arguments of `evaluate` and of `switches`."""
+
+    tracks: TrackTable
+    labels: LabelTable
+    scenery: LabelTable | None = None
+    excused: np.ndarray | None = None  # (R,) the tracks' boxes that are no mistake if they match no label
+
+
 class _Compared(NamedTuple):
     """One frame's scored labels, and its tracks that do not sit on an ignored object."""
 
@@ -66,9 +75,11 @@ def score(runs: Iterable[tuple[Sequence, TrackTable]]) -> Scores:
     return combine(evaluations)
 
 
-def evaluate(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None = None) -> Evaluation:
+def evaluate(
+    tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None = None, excused: np.ndarray | None = None
+) -> Evaluation:
     """One sequence's counts, for `combine`."""
-    data = _prepare(tracks, labels, scenery)
+    data = _prepare(Contest(tracks, labels, scenery, excused))
     return [metric.eval_sequence(data) for metric in _METRICS]
 
 
@@ -82,11 +93,13 @@ def combine(evaluations: list[Evaluation]) -> Scores:
     return Scores(**{name: 100 * float(np.mean(share)) for name, share in shares.items()}, switches=int(clear["IDSW"]))
 
 
-def switches(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None = None) -> Iterator[Switch]:
+def switches(
+    tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None = None, excused: np.ndarray | None = None
+) -> Iterator[Switch]:
     """The switches that CLEAR counts. TrackEval gives only their number, so this matches as it does."""
     latest: dict[int, int] = {}
     previous: dict[int, int] = {}  # in the frame before; those pairs are kept wherever they still overlap
-    for frame, truths, reports, overlaps in _compare(tracks, labels, scenery):
+    for frame, truths, reports, overlaps in _compare(Contest(tracks, labels, scenery, excused)):
         if not overlaps.size:
             continue
         held = np.array([previous.get(label, np.nan) for label in truths.tolist()])
@@ -99,16 +112,17 @@ def switches(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None 
         latest |= previous
 
 
-def _prepare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None) -> dict[str, Any]:
+def _prepare(contest: Contest) -> dict[str, Any]:
     """What TrackEval's metrics take."""
-    frames = list(_compare(tracks, labels, scenery))
+    frames = list(_compare(contest))
     sides = _renumbered("gt", [frame.labels for frame in frames])
     sides |= _renumbered("tracker", [frame.tracks for frame in frames])
     return sides | {"num_timesteps": len(frames), "similarity_scores": [frame.overlaps for frame in frames]}
 
 
-def _compare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None) -> Iterator[_Compared]:
-    scenery = scenery or LabelTable(*(column[:0] for column in vars(labels).values()))
+def _compare(contest: Contest) -> Iterator[_Compared]:
+    tracks, labels, scenery, excused = contest
+    scenery = scenery or select(labels, slice(0))
     frames = np.union1d(labels.frames, tracks.frames)  # The metrics ignore a frame that is empty on both sides.
     spans = (
         map(slice, np.searchsorted(table.frames, frames), np.searchsorted(table.frames, frames, "right"))
@@ -119,11 +133,12 @@ def _compare(tracks: TrackTable, labels: LabelTable, scenery: LabelTable | None)
         overlap = iou_matrix(
             np.vstack([labels.boxes[label_rows], scenery.boxes[scenery_rows]]), tracks.boxes[track_rows]
         )
-        kept = np.ones(overlap.shape[1], bool)
-        if not scored.all():
+        kept = np.ones(overlap.shape[1], bool) if excused is None else ~excused[track_rows]
+        if not (scored.all() and kept.all()):
             close = np.where(overlap >= MATCH_IOU - np.finfo(float).eps, overlap, 0)
             rows, columns = linear_sum_assignment(-close)
-            kept[columns[(close[rows, columns] > 0) & np.isin(rows, np.flatnonzero(~scored))]] = False
+            matched = close[rows, columns] > 0
+            kept[columns[matched]] = ~np.isin(rows[matched], np.flatnonzero(~scored))
         overlap = overlap[: len(scored)][scored][:, kept]
         yield _Compared(frame, labels.ids[label_rows][scored], tracks.ids[track_rows][kept], overlap)
 

@@ -1,33 +1,23 @@
-"""MOTChallenge's text files as tables of numbers, however an editor or a spreadsheet has saved them."""
+"""Text files as tables with named columns, however an editor or a spreadsheet has saved them."""
 
+import csv
+import math
 import re
 from array import array
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-LAYOUT = "frame, id, left, top, width, height, score"
-_DATA_ROW = re.compile(r"""["\s]*[-+.]?\d""")
-_PADDING = " \t\r\n,;"
-_BLANK = _PADDING + '"'
-# What a header may call each column. A known name in the wrong place means that the numbers would be misread.
-_COLUMN_OF = {
-    name: column
-    for column, names in [
-        (0, "frame frameid framenumber"),
-        (1, "id trackid objectid"),
-        (2, "left bbleft x1 xmin"),
-        (3, "top bbtop y1 ymin"),
-        (4, "width bbwidth w"),
-        (5, "height bbheight h"),
-        (6, "score conf confidence"),
-        (-1, "x2 y2 xmax ymax right bottom cx cy xc yc xcenter ycenter centerx centery"),
-    ]
-    for name in names.split()
-}
+from transmot_ros.formats.layouts import MOT_ROW, OPTIONAL, TEXT, Layout, is_header, layout_of
+
+_NUMBER = r"""["'\s]*[-+]?[.,]?\d[\d.,eE+-]*["\s]*"""
+_DATA_ROW = re.compile(rf"(?:^|[\s,;|]){_NUMBER}(?:[\s,;|]{_NUMBER}){{2}}")  # three numbers side by side
+_BLANK = ' \t\r\n,;|"'
+
+Row = tuple[int, list[str]]  # a line's number, from 1, and its cells
 
 
 @dataclass(frozen=True)
@@ -35,76 +25,126 @@ class Table:
     """A file's rows, each with the line that it came from."""
 
     path: Path
-    values: np.ndarray  # (rows, columns)
+    layout: str  # see layouts.py
+    columns: dict[str, np.ndarray]  # floats, but for the class, which is text
     lines: np.ndarray  # (rows,) from 1
 
-    def require(self, valid: np.ndarray, column: int, problem: str) -> None:
-        """Refuse the first row that is not `valid`. `problem` has a `{}` for that row's value in `column`."""
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self.columns:
+            raise ValueError(f"{self.path} has no column for the {name}")
+        return self.columns[name]
+
+    def get(self, name: str, default: float | str) -> np.ndarray:
+        return self.columns[name] if name in self.columns else np.full(len(self.lines), default)
+
+    def rows(self, rows: np.ndarray) -> "Table":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def finite(self, *names: str) -> np.ndarray:
+        """(rows, len(names)) numbers of a box."""
+        for name in names:
+            self.require(np.isfinite(self[name]), name, f"the box's {name} is {{}}")
+        return np.column_stack([self[name] for name in names])
+
+    def require(self, valid: np.ndarray, name: str, problem: str) -> None:
+        """Refuse the first row that is not `valid`. `problem` has a `{}` for that row's value in the column `name`."""
         if not valid.all():
             row = np.flatnonzero(~valid)[np.argmin(self.lines[~valid])]
-            cause = problem.format(f"{self.values[row, column]:.15g}")
+            cause = problem.format(f"{self[name][row]:.15g}")
             raise ValueError(f"{self.path}, line {self.lines[row]}: {cause}")
 
 
-def read_table(path: Path, min_columns: int) -> Table:
-    """The rows of `path`, or a ValueError with the line and the cause."""
+def read_table(path: Path, layout: Layout | None = None) -> Table:
+    """The rows of `path`, or a ValueError with the line and the cause. Without `layout`, the file must show its own."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        rows = ((number, text) for number, text in enumerate(file, 1) if text.strip(_BLANK))
+        texts = ((number, text) for number, text in enumerate(file, 1) if text.strip(_BLANK))
         preamble: list[tuple[int, str]] = []
-        for first in rows:
+        for first in texts:
             if "\0" in first[1]:
-                raise ValueError(f"{path}, line {first[0]}: expected UTF-8 text with rows of {LAYOUT}")
-            if _DATA_ROW.match(first[1]):
+                raise ValueError(f"{path}, line {first[0]}: expected UTF-8 text with rows of {MOT_ROW}")
+            if _DATA_ROW.search(first[1]) and not _is_remark(first[1]):
                 break
             preamble.append(first)
         else:
-            if len(preamble) > 1:
-                raise ValueError(f"{path}, line {preamble[1][0]}: expected rows of {LAYOUT}")
-            return Table(path, np.empty((0, min_columns)), np.empty(0, int))
-        table = _parse(path, chain([first], rows), _delimiter(first[1]))
-    if preamble:
-        _check_header(path, *preamble[-1])
-    if table.values.shape[1] < min_columns:
-        raise ValueError(f"{path}, line {first[0]}: {table.values.shape[1]} columns are too few for {LAYOUT}")
-    return table
+            if len(preamble) > 1 and not is_header(_cells(preamble[-1][1], _delimiter(preamble[-1][1]))):
+                raise ValueError(f"{path}, line {preamble[1][0]}: expected rows of {MOT_ROW}")
+            return _parse(path, layout or layout_of([], []), [], iter(()))
+
+        headers = [(number, _cells(text.lstrip("#"), _delimiter(text))) for number, text in preamble]
+        line, header = next((row for row in reversed(headers) if is_header(row[1])), (first[0], []))
+        delimiter = _delimiter(first[1])
+        try:
+            layout = layout or layout_of(header, _cells(first[1], delimiter))
+        except ValueError as error:
+            raise ValueError(f"{path}, line {line}: {error}") from None
+        rows = ((number, _cells(text, delimiter)) for number, text in chain([first], texts) if text[0] != "#")
+        return _parse(path, layout, header, rows)
 
 
-def _delimiter(row: str) -> str | None:
-    """What separates the fields of `row`; None for spaces."""
-    return next((mark for mark in ";\t,|" if row.count(mark) >= 3), None)
+def _is_remark(text: str) -> bool:
+    """A comment, or a title that has numbers in it, such as a date."""
+    return (
+        text[0] == "#" or len(_cells(text, _delimiter(text))) < 4 or len(re.findall(r"[^\W\d_]\s+[^\W\d_]", text)) > 3
+    )
 
 
-def _parse(path: Path, rows: Iterable[tuple[int, str]], delimiter: str | None) -> Table:
-    lines, latest = array("q"), ""
+def _delimiter(text: str) -> str | None:
+    """What separates the cells of a line; None for spaces."""
+    return next((mark for mark in ";\t,|" if text.count(mark) >= 3), None)
 
-    def texts() -> Iterator[str]:
-        nonlocal latest
-        for number, latest in rows:
-            if not latest.startswith("#"):
-                lines.append(number)
-                yield _plain(latest, delimiter)
 
+def _cells(text: str, delimiter: str | None) -> list[str]:
+    """A line's cells without what spreadsheets add: empty ones at its end, quotes around the whole, decimal commas."""
+    text = text.rstrip(" \t\r\n,;|")
+    if delimiter == ";" and not re.search(r"\d\.\d", text):
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+    if '"' not in text:
+        return text.split(delimiter)
+    cells = next(csv.reader([text[: csv.field_size_limit()]], delimiter=delimiter or " ", skipinitialspace=True))
+    return _cells(cells[0], delimiter) if len(cells) == 1 and len(cells[0]) < len(text) else cells
+
+
+def _parse(path: Path, layout: Layout, header: list[str], rows: Iterator[Row]) -> Table:
+    numeric = [name for name in layout.columns if name != TEXT and name not in OPTIONAL]
+    optional = [name for name in layout.columns if name in OPTIONAL]
+    places, optional_places = ([layout.columns[name] for name in names] for names in (numeric, optional))
+    lines, values, codes, class_names = array("q"), array("d"), array("q"), dict[str, int]()
+    fewest, most = layout.widths
+    for line, cells in rows:
+        if cells == header:  # Files were joined, or a program appended to one.
+            continue
+        if not fewest <= len(cells) <= most:
+            raise ValueError(f"{path}, line {line}: {len(cells)} columns, where {most} are expected")
+        cells += [""] * (most - len(cells))
+        try:
+            values.extend([float(cells[place]) for place in places])
+        except ValueError:
+            name, text = next((n, cells[p]) for n, p in zip(numeric, places, strict=True) if _is_text(cells[p]))
+            raise ValueError(f"{path}, line {line}: the {name} is {text.strip()[:40]!r}, not a number") from None
+        for name, place in zip(optional, optional_places, strict=True):
+            if name != "time" and cells[place].strip() and _is_text(cells[place]):
+                raise ValueError(f"{path}, line {line}: the {name} is {cells[place].strip()[:40]!r}, not a number")
+            values.append(math.nan if _is_text(cells[place]) else float(cells[place]))
+        if TEXT in layout.columns:
+            name = cells[layout.columns[TEXT]].strip()
+            if len(name) > 200 or "\ufffd" in name:
+                raise ValueError(f"{path}, line {line}: a class must be UTF-8 text of at most 200 characters")
+            codes.append(class_names.setdefault(name, len(class_names)))
+        lines.append(line)
+    names = numeric + optional
+    columns = dict(zip(names, np.asarray(values).reshape(-1, len(names)).T, strict=True))
+    if TEXT in layout.columns:
+        columns[TEXT] = np.array(list(class_names), str)[np.asarray(codes)]
+    return Table(path, layout.name, columns, np.asarray(lines))
+
+
+def _is_text(cell: str) -> bool:
     try:
-        values = np.loadtxt(texts(), delimiter=delimiter, comments=None, quotechar='"', ndmin=2)
-    except ValueError as error:
-        cause = str(error).partition(" at row")[0]
-        raise ValueError(f"{path}, line {lines[-1]}: {cause}, in {latest.strip()[:100]!r}") from None
-    return Table(path, values, np.array(lines))
-
-
-def _plain(row: str, delimiter: str | None) -> str:
-    """`row` without what spreadsheets add: empty cells at its end, quotes around the whole, decimal commas."""
-    row = row.rstrip(_PADDING)
-    if row[0] == row[-1] == '"' and row.count('"') == 2:
-        row = row[1:-1]
-    return row.replace(",", ".") if delimiter == ";" and "." not in row else row
-
-
-def _check_header(path: Path, line: int, header: str) -> None:
-    names = header.split(_delimiter(header))
-    for column, name in enumerate(names[:7] if len(names) >= 6 else []):
-        if _COLUMN_OF.get(re.sub(r"[^a-z\d]", "", name.lower()), column) != column:
-            raise ValueError(
-                f"{path}, line {line}: column {column + 1} is called {name.strip(_BLANK)!r}, "
-                f"but the columns must be {LAYOUT}"
-            )
+        float(cell)
+    except ValueError:
+        return True
+    return False
