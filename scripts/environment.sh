@@ -64,9 +64,10 @@ make_environment() {
 }
 
 build_package() {
-  local paths=("$workspace/src")
-  python -c 'import vision_msgs.msg' 2>/dev/null || paths+=("$root/scripts/vision_msgs")
-  python -c 'import yolo_msgs.msg' 2>/dev/null || paths+=("$root/scripts/yolo_msgs")
+  local stand_in paths=("$workspace/src")
+  for stand_in in vision_msgs yolo_msgs tf2_msgs; do
+    python -c "import $stand_in.msg" 2>/dev/null || paths+=("$root/scripts/$stand_in")
+  done
   echo "Building with colcon in $workspace"
   rm -rf "$workspace"/{src,build,install,log}
   # From a copy, because CMake refuses NumPy's headers if they lie inside the source folder, as .venv does.
@@ -81,7 +82,7 @@ if [[ ${TRANSMOT_ENTERED:-} != "$root" ]]; then
   once "$venv/.done/run" "$(cat "$root"/scripts/requirements/{run,build,ros-wheels}.txt)" make_environment
   export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
   [[ -n $distro ]] || export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
-  inputs=("$root"/{CMakeLists.txt,package.xml,{msg,srv,launch,config,resource,transmot_ros/stream/vision_msgs,scripts/yolo_msgs/msg}/*})
+  inputs=("$root"/{CMakeLists.txt,package.xml,{msg,srv,launch,config,resource,transmot_ros/stream/vision_msgs,scripts/*_msgs/msg}/*})
   once "$workspace/done" "$venv $root $(cat "${inputs[@]}" 2>/dev/null || true)" build_package
   set +u
   source "$workspace/install/local_setup.bash"
