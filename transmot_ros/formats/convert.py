@@ -39,7 +39,8 @@ def frame_messages(sequence: Sequence, images: ImageFormat) -> Iterator[list[tup
     frames = read_frames(sequence)
     for seconds, rows, image in zip(sequence.stamps.tolist(), sequence.rows_by_frame(table), frames, strict=True):
         header = header_at(seconds)
-        classes = np.where(table.classes[rows] == -1, "", table.classes[rows].astype(str))
+        names = table.classes[rows].astype(str)
+        classes = np.where(names == "-1", "", names)
         detections = write_detections(DetectionMessage(header, table.boxes[rows], table.scores[rows], classes))
         messages = [] if image is None else [_image_message(header, image, images)]
         # A nanosecond later, so that every player sends the image first.

@@ -1,34 +1,52 @@
-"""A recording played into a running node, each message after the answer to the one before, so that none is lost."""
+"""A recording played into a running node, each message after the one before has arrived, so that none is lost."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
+from importlib import import_module
 from typing import Any
 
+from rclpy.duration import Duration
 from rclpy.publisher import Publisher
-from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import Trigger
-from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.node.client import Client
+from transmot_ros.node.transforms import TF_TOPICS, tf_qos
 from transmot_ros.stream.header import BLANK_HEADER, Header
-from transmot_ros.stream.recording import Recorded, images_first
+from transmot_ros.stream.recording import Recorded, feed
+
+_TRANSPORTS = {"image": "compressed", "depth": "compressedDepth"}  # that carry each as a CompressedImage
+_ACKNOWLEDGED = Duration(seconds=5)  # Chosen by judgement, as far longer than a message takes to arrive.
 
 
-def replay(messages: Iterable[Recorded], image_type: str | None, namespace: str, timeout: float) -> Iterator[bytes]:
-    """Reset the node, and yield its serialized tracks for each message of detections. The images are serialized too."""
+def replay(messages: Iterable[Recorded], types: Mapping[str, str], namespace: str, timeout: float) -> Iterator[bytes]:
+    """Reset the node, and yield its serialized tracks for each message of detections.
+
+    All messages are serialized. `types` names the ROS type of each field of theirs that is used.
+    """
     with closing(Client("transmot_replay", namespace, timeout)) as client:
-        detections = client.publisher(Detection2DArray, "detections")
-        tracks = client.listen(Detection2DArray, "tracks", raw=True)
+        kind = _message_class(types["detections"])
+        detections = client.publisher(kind, "detections")
+        tracks = client.listen(kind, "tracks", raw=True)
         tracker = _publisher_of(client, "tracks")
-        send_image = _image_sender(client, tracker, image_type) if image_type else None
+        senders = {
+            role: _sender(client, role, name) for role, name in types.items() if role not in ("detections", "image")
+        }
+        if "image" in types:  # The node answers each image with predicted boxes, which shows that it has arrived.
+            images = _camera_publisher(client, "image", types["image"])
+            senders["image"] = partial(_exchange, client, images, client.listen(kind, f"{tracker}/predicted", raw=True))
         client.call(Trigger, f"{tracker}/reset")
-        for message in images_first(messages):
-            if message.detections is not None:
-                yield _exchange(client, detections, tracks, message.detections)
-            elif send_image:
-                send_image(message.image)
+        for _, data in feed(messages, senders):
+            yield _exchange(client, detections, tracks, data)
+
+
+def _message_class(name: str) -> type:
+    package, _, message = name.split("/")
+    try:
+        return getattr(import_module(f"{package}.msg"), message)
+    except ImportError as error:
+        raise RuntimeError(f"replaying {name} needs the package {package}; `transmot track` does not") from error
 
 
 def _publisher_of(client: Client, name: str) -> str:
@@ -44,14 +62,27 @@ def _publisher_of(client: Client, name: str) -> str:
     return f"{first.node_namespace.rstrip('/')}/{first.node_name}"
 
 
-def _image_sender(client: Client, tracker: str, image_type: str) -> Callable[[bytes], bytes]:
-    """The node answers each image with predicted boxes, which shows that the image has arrived."""
-    compressed = image_type.endswith("CompressedImage")
-    kind, topic, transport = (
-        (CompressedImage, "image/compressed", "compressed") if compressed else (Image, "image", "raw")
-    )
-    images = client.publisher(kind, topic, 2, f": start it with image_transport:={transport}, or pass --no-images")
-    return partial(_exchange, client, images, client.listen(Detection2DArray, f"{tracker}/predicted", raw=True))
+def _camera_publisher(client: Client, role: str, type_name: str) -> Publisher:
+    transport = _TRANSPORTS[role] if type_name.endswith("CompressedImage") else "raw"
+    remedy = f": start it with {role}_transport:={transport}, or pass --no-images" if role in _TRANSPORTS else ""
+    return client.publisher(_message_class(type_name), role if transport == "raw" else f"{role}/{transport}", 2, remedy)
+
+
+def _sender(client: Client, role: str, type_name: str) -> Callable[[bytes], object]:
+    """For the inputs that the node does not answer."""
+    if role in ("tf", "tf_static"):
+        static = role == "tf_static"
+        remedy = ": start it with a target_frame, or leave out --tf"
+        publisher = client.publisher(_message_class(type_name), TF_TOPICS[static], tf_qos(static), remedy)
+    else:
+        publisher = _camera_publisher(client, role, type_name)
+
+    def send(data: bytes) -> None:
+        publisher.publish(data)
+        if not publisher.wait_for_all_acked(_ACKNOWLEDGED):
+            raise TimeoutError(f"the node did not take a message on {publisher.topic_name}")
+
+    return send
 
 
 def _exchange(client: Client, publisher: Publisher, answers: deque[bytes], data: bytes) -> bytes:

@@ -50,7 +50,7 @@ class Localizer:
         self.transforms = TransformTree(warn)
         self.locator = Locator()
         self._target_frame = ""
-        self._image_size: Size | None = None
+        self.image_size: Size | None = None  # of the latest picture that the boxes fitted
         self._warn = warn
         self._in_use = False
 
@@ -92,7 +92,7 @@ class Localizer:
 
         `image_size` is that of the frame's picture, if it has one that the boxes fit.
         """
-        self._image_size = image_size or self._image_size
+        self.image_size = image_size or self.image_size
         if tolerance is None or not self.depths.received:
             return _NO_DEPTH
         message = self.depths.take(header.stamp, tolerance)
@@ -104,7 +104,7 @@ class Localizer:
             return _NO_DEPTH
         calibrated = self.calibration.size if self.calibration and all(self.calibration.size) else None
         try:
-            return DepthView(read_depth(message), self._image_size or calibrated)
+            return DepthView(read_depth(message), self.image_size or calibrated)
         except ValueError as error:
             self._warn(f"Cannot measure positions: {error}.")
             return _NO_DEPTH
