@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.model.config import PRESETS
 from transmot_ros.model.graphs import COORDINATES, SINK_WEIGHT, VIRTUAL, VISUAL, T
 from transmot_ros.model.network import TransMOT
@@ -15,7 +15,7 @@ from transmot_ros.training.samples import collate
 @pytest.fixture(params=PRESETS)
 def network(request):
     torch.manual_seed(0)
-    return TransMOT(with_columns(replace(PRESETS[request.param], width=32), UPRIGHT)).requires_grad_(False)
+    return TransMOT(with_columns(replace(PRESETS[request.param], width=32), RECTANGLE)).requires_grad_(False)
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def samples(network, samples_for):
 
 
 def test_the_paper_preset_at_full_size_gives_a_distribution_for_each_candidate(samples_for):
-    config = with_columns(PRESETS["paper"], UPRIGHT)
+    config = with_columns(PRESETS["paper"], RECTANGLE)
     graphs = samples_for(config)[-1].graphs
     assert (config.width, config.heads, T) == (1024, 8, 5)
     with torch.no_grad():
@@ -63,7 +63,7 @@ def test_frames_in_a_batch_do_not_see_each_other(network, samples):
 
 
 def test_only_the_paper_preset_reads_coordinates_and_embeddings_and_it_reads_nothing_else():
-    paper, default = (with_columns(PRESETS[name], UPRIGHT).columns for name in ("paper", "default"))
+    paper, default = (with_columns(PRESETS[name], RECTANGLE).columns for name in ("paper", "default"))
     assert paper.states == paper.candidates == ("is_virtual", *COORDINATES, *VISUAL)
     assert (paper.pairs, paper.histories) == (("is_real", "to_source", "to_sink"), ())
     assert set(default.states + default.candidates) & set(paper.states) == {"is_virtual"}

@@ -207,7 +207,7 @@ def test_a_yolo_message_with_further_fields_is_refused():
 @pytest.mark.parametrize("frame_id", ["", "camera"])
 @pytest.mark.parametrize("count", [0, 2])
 def test_states_are_written_as_rclpy_writes_them(frame_id, count):
-    values = (9, [0.0, 0, 4, 6], 0.5, "", [7.0, 8], 3, Stage.TRANSMOT, 1.5, 0.25, 1.0)
+    values = (9, [0.0, 0, 4, 6], 0.5, "", [7.0, 8], 3, Stage.TRANSMOT, 1.5, 0.25, 1.0, 0.0)
     tracks = Tracks(*(np.array([value] * 2)[:count] for value in values))
     located = Locations(*(np.array([value] * 2)[:count] for value in (True, [1.0, 2, 3], [4.0, 5, 6], np.eye(3))))
     state = TrackState(id=9, center=[2.0, 3.0], size=[4.0, 6.0], velocity=[7.0, 8.0], age=1.5, unseen=0.25)

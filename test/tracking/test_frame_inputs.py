@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from transmot_ros import Tracker
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.frame_inputs import FrameInputs
 from transmot_ros.tracking.motion.camera import UNKNOWN
@@ -109,7 +109,7 @@ def test_ids_survive_a_jolt_of_the_camera_that_swaps_two_places():
 
 def test_camera_motion_is_measured_only_from_the_frame_before():
     inputs = FrameInputs(camera=CameraMotion())
-    nobody = FrameState(UPRIGHT, None, None, np.zeros(0, candidate_type(UPRIGHT)), None, None, None)
+    nobody = FrameState(RECTANGLE, None, None, np.zeros(0, candidate_type(RECTANGLE)), None, None, None)
 
     def frame(image, asked=True):
         inputs.set_image(image)

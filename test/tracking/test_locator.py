@@ -49,7 +49,7 @@ def photograph(rng, camera, people, posts=()):
 def tracks_of(boxes, detected=True):
     ids, zeros = np.array(list(boxes), int), np.zeros(len(boxes))
     index = np.arange(len(ids)) if detected else np.full(len(ids), -1)
-    return Tracks(ids, np.reshape([*boxes.values()], (-1, 4)), zeros, zeros, np.c_[zeros, zeros], index, *[zeros] * 4)
+    return Tracks(ids, np.reshape([*boxes.values()], (-1, 4)), zeros, zeros, np.c_[zeros, zeros], index, *[zeros] * 5)
 
 
 def follow(camera_at, people_at, seconds, posts=(), posed=True):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from transmot_ros.formats.sequence import DetectionTable, LabelTable
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graphs import TO_SINK, TO_SOURCE
 from transmot_ros.tracking.graphs.schema import with_columns
@@ -9,7 +9,7 @@ from transmot_ros.training import samples
 from transmot_ros.training.clips import Clip
 from transmot_ros.training.simulator import simulate
 
-CONFIG = with_columns(ModelConfig(), UPRIGHT)
+CONFIG = with_columns(ModelConfig(), RECTANGLE)
 
 
 def test_each_row_and_column_has_exactly_one_right_answer():

@@ -5,14 +5,14 @@ import pytest
 from transmot_ros import Tracker
 from transmot_ros.formats.results import track_sequence
 from transmot_ros.formats.scoring import score
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.model.config import PRESETS
 from transmot_ros.tracking.graphs.schema import with_columns
 from transmot_ros.training import trainer
 from transmot_ros.training.simulator import simulate
 from transmot_ros.training.trainer import Plan, Trainer
 
-CONFIG = with_columns(PRESETS["default"], UPRIGHT)
+CONFIG = with_columns(PRESETS["default"], RECTANGLE)
 PLAN = Plan(CONFIG, (), 1.0, None, None, rounds=2, samples=1200, learning_rate=4e-3, seed=0)
 
 

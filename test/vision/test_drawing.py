@@ -19,6 +19,7 @@ def one(box, track_id=7, name="person", unseen=0.0):
         ages=zero,
         unseen=zero + unseen,
         confidences=zero,
+        angles=zero,
     )
 
 

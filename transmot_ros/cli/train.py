@@ -1,5 +1,6 @@
 """`transmot train`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +24,10 @@ def train(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change the preset, as in width=64.")
     ] = None,
+    three_d: Annotated[bool, typer.Option("--3d", help="Train for Tracker3D, on simulated scenes.")] = False,
+    depth_only: Annotated[
+        bool, typer.Option("--depth-only", help="Teach --from to read depths, and change nothing else.")
+    ] = False,
     simulated: Annotated[float, typer.Option(min=0, max=1, help="The share of clips that are simulated.")] = 0.4,
     images: Annotated[bool, typer.Option(help="Learn from the frames of sequences that have them.")] = True,
     rounds: Annotated[int, typer.Option(min=1, help="Each runs the tracker, then learns from those runs.")] = 6,
@@ -35,10 +40,11 @@ def train(
     jobs: Annotated[int, typer.Option(min=1, help="Processes that run the tracker.")] = 1,
 ) -> None:
     """Learn weights from labelled MOTChallenge folders. An interrupted run resumes when you repeat the command."""
-    from transmot_ros.geometry.upright import UPRIGHT
+    from transmot_ros.geometry.cuboid import CUBOID
+    from transmot_ros.geometry.rectangle import RECTANGLE
     from transmot_ros.runtime.devices import resolve_device
     from transmot_ros.runtime.weights import open_weights
-    from transmot_ros.tracking.graphs.schema import with_columns
+    from transmot_ros.tracking.graphs.schema import DEPTH_COLUMNS, geometry_of, with_columns
     from transmot_ros.tracking.settings import Settings
     from transmot_ros.training.trainer import Plan, Trainer
 
@@ -47,7 +53,15 @@ def train(
     if start and (model or preset != "default"):
         raise ValueError("--from keeps that file's network, so it takes neither --preset nor --model")
     origin = open_weights(start, KIND) if start else None
-    config = ModelConfig.of(origin) if origin else with_columns(_configure(preset, model or []), UPRIGHT)
+    geometry = CUBOID if three_d else RECTANGLE
+    config = ModelConfig.of(origin) if origin else with_columns(_configure(preset, model or []), geometry)
+    if (three_d or geometry_of(config) == CUBOID) and (suites or depth_only or geometry_of(config) != CUBOID):
+        raise ValueError("3D weights learn from simulated scenes and from other 3D weights alone")
+    if depth_only:
+        if not (origin and config.relative_inputs):
+            raise ValueError("--depth-only needs --from, with weights of the default preset")
+        pairs = tuple(dict.fromkeys(config.columns.pairs + DEPTH_COLUMNS))
+        config = replace(config, columns=config.columns._replace(pairs=pairs))
     settings = Settings(device=device)
     licence = licence or (origin.licence if origin else "unstated")
     plan = Plan(
@@ -61,6 +75,7 @@ def train(
         learning_rate=learning_rate or (FINE_TUNING_RATE if start else FRESH_RATE) * (32 / config.width) ** 0.5,
         seed=seed,
         batch=batch,
+        depth_only=depth_only,
     )
     trainer = Trainer(plan, out, licence, resolve_device(settings.device), jobs)
     with progress() as bars:

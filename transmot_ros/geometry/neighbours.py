@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from transmot_ros.geometry.base import Rectangle
+from transmot_ros.geometry.base import Bounds
 from transmot_ros.runtime.kernels import kernel
 
 BOXES_PER_CELL = 16  # Budget: it changes the time, and not the result.
@@ -61,7 +61,7 @@ def search_table(rows: int) -> np.ndarray:
 
 
 @kernel
-def insert(table: np.ndarray, row: int, bounds: Rectangle, margin: float) -> None:
+def insert(table: np.ndarray, row: int, bounds: Bounds, margin: float) -> None:
     """Fill a row of a `search_table`."""
     table[row, 0], table[row, 1], table[row, 2], table[row, 3] = bounds
     table[row, 4] = margin

@@ -18,18 +18,16 @@ class Logged(NamedTuple):
 
     frame: int
     seconds: float  # rising through the log
-    boxes: np.ndarray  # (K, numbers)
-    scores: np.ndarray
-    classes: np.ndarray
-    embedded: np.ndarray  # the rows that have an embedding
-    embeddings: np.ndarray | None  # of those rows
+    rows: np.ndarray  # (K,) among those that the tracker was given
+    kept: Detections  # of whose embeddings only those in `embedded` are held
+    embedded: np.ndarray
 
-    def all_embeddings(self) -> np.ndarray | None:
-        if self.embeddings is None:
-            return None
-        embeddings = np.zeros((len(self.boxes), self.embeddings.shape[1]), np.float32)
-        embeddings[self.embedded] = self.embeddings
-        return embeddings
+    def detections(self) -> Detections:
+        if self.kept.embeddings is None:
+            return self.kept
+        embeddings = np.zeros((len(self.rows), self.kept.embeddings.shape[1]), np.float32)
+        embeddings[self.embedded] = self.kept.embeddings
+        return self.kept._replace(embeddings=embeddings)
 
 
 class Log:
@@ -48,11 +46,16 @@ class Log:
         if seconds + self._offset < self._seconds:
             self._offset = self._seconds + RESTART_SECONDS - seconds
         self._latest, self._seconds = detections, seconds + self._offset
-        boxes, scores, classes, embeddings = detections
-        rows = np.sort(np.argsort(-scores, kind="stable")[: 2 * len(tracks) + SPARE_BOXES])
+        boxes, scores, classes, embeddings, depths, pose = detections
+        is_kept = np.isin(scores, tracks.scores)  # A track may be on a weak box.
+        is_kept[np.argsort(-scores, kind="stable")[: 2 * len(tracks) + SPARE_BOXES]] = True
+        rows = np.flatnonzero(is_kept)
         embedded = rows[:0] if embeddings is None else np.flatnonzero(embeddings[rows].any(axis=1))
         vectors = None if embeddings is None else embeddings[rows[embedded]]
-        self._waiting.append(Logged(frame, self._seconds, boxes[rows], scores[rows], classes[rows], embedded, vectors))
+        kept = Detections(
+            boxes[rows], scores[rows], classes[rows], vectors, depths[rows] if len(depths) else depths, pose
+        )
+        self._waiting.append(Logged(frame, self._seconds, rows, kept, embedded))
 
         if len(tracks):
             self._tracked_at = self._seconds

@@ -1,7 +1,10 @@
-"""Filling gaps in tracks and taking out their jitter. Rows are sorted by frame, and boxes are x1 y1 x2 y2."""
+"""Filling gaps in tracks and taking out their jitter. Rows are sorted by frame."""
 
 import numpy as np
 from scipy import ndimage
+
+from transmot_ros.geometry.base import Geometry
+from transmot_ros.geometry.plane import QUARTER_TURN
 
 MIN_TRACKS = 3  # Bound: the fewest of which a median can ignore one.
 SMOOTHING_SECONDS = 0.1  # Estimate: for this long either side of a frame, even a dancer's box follows a parabola.
@@ -24,19 +27,46 @@ def fill_gaps(
     return frames[order], boxes[order], np.concatenate([np.arange(len(ids)), before])[order]
 
 
-def common_motion(frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """How far the median track has moved by each frame, (frames, 4). It stands in for the camera's motion."""
+def turned_toward(geometry: Geometry, boxes: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """`Geometry.aligned` for many boxes."""
+    turns = np.round((angles - boxes[:, -1]) / QUARTER_TURN)
+    if not turns.any():
+        return boxes
+    turned = np.where(turns[:, None] % 2, np.column_stack(geometry.quarter_turned(boxes.T, 1)), boxes)
+    turned[:, -1] = boxes[:, -1] + turns * QUARTER_TURN
+    return turned
+
+
+def unwrapped(geometry: Geometry, frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The boxes, written so that each track's angle never jumps, and points as most of its detections do."""
+    order, angles = np.lexsort((frames, ids)), np.empty(len(ids))
+    angles[order] = np.unwrap(boxes[order, -1], period=QUARTER_TURN)
+    turns = np.round((boxes[:, -1] - angles) / QUARTER_TURN).astype(int) % 4
+    fronts = np.bincount(4 * ids + turns, minlength=4 * ids.max(initial=0) + 4).reshape(-1, 4).argmax(axis=1)
+    return turned_toward(geometry, boxes, angles + QUARTER_TURN * fronts[ids])
+
+
+def common_motion(geometry: Geometry, frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """How far the median track has moved by each frame, (frames, numbers). It stands in for the camera's motion."""
     before, after = _successive(frames, ids)
     is_next = frames[after] == frames[before] + 1
-    steps, moments = (boxes[after] - boxes[before])[is_next], frames[after[is_next]]
+    steps, moments = geometry.centre((boxes[after] - boxes[before])[is_next].T), frames[after[is_next]]
     counts = np.bincount(moments, minlength=frames.max(initial=0) + 1)
-    shifts, crowded = np.zeros((len(counts), 2)), np.flatnonzero(counts >= MIN_TRACKS)
+    shifts, crowded = np.zeros((geometry.DIMENSIONS, len(counts))), np.flatnonzero(counts >= MIN_TRACKS)
     for axis in range(2 if len(crowded) else 0):
-        shifts[crowded, axis] = ndimage.median(steps[:, axis::2].mean(axis=1), moments, crowded)
-    return np.tile(shifts.cumsum(axis=0), 2)
+        shifts[axis, crowded] = ndimage.median(steps[axis], moments, crowded)
+    return np.column_stack(geometry.shifted(np.zeros((boxes.shape[1], len(counts))), shifts.cumsum(axis=1)))
 
 
-def smoothed(frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray, period: float) -> np.ndarray:
+def velocities_of(geometry: Geometry, seconds: np.ndarray, ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Of each row's centre, from its track's row before to the one after."""
+    before, after = _successive(seconds, ids)
+    first, last, centres = np.arange(len(ids)), np.arange(len(ids)), np.column_stack(geometry.centre(boxes.T))
+    first[after], last[before] = before, after
+    return (centres[last] - centres[first]) / (seconds[last] - seconds[first]).clip(1e-3)[:, None]
+
+
+def smoothed(geometry: Geometry, frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray, period: float) -> np.ndarray:
     """A Savitzky-Golay filter along each track, wherever it has a box in every frame of the window."""
     reach = round(SMOOTHING_SECONDS / max(period, 1e-3))
     if reach < 2 or len(ids) <= 2 * reach:
@@ -47,7 +77,7 @@ def smoothed(frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray, period: flo
     first, middle, last = order[: -2 * reach], order[reach:-reach], order[2 * reach :]
     filtered = ndimage.convolve1d(boxes[order], savgol_coeffs(2 * reach + 1, 2), axis=0)[reach:-reach]
     is_whole = (ids[first] == ids[last]) & (frames[last] - frames[first] == 2 * reach)
-    is_whole &= (filtered[:, 2:] > filtered[:, :2]).all(axis=1)
+    is_whole &= np.min(geometry.size(filtered.T), axis=0) > 0
     result[middle[is_whole]] = filtered[is_whole]
     return result
 

@@ -24,6 +24,7 @@ _NO_TRACKS = Tracks(
     ages=_FLOATS,
     unseen=_FLOATS,
     confidences=_FLOATS,
+    angles=_FLOATS,
 )
 
 

@@ -20,6 +20,7 @@ def fill_candidates(
     boxes: np.ndarray,
     scores: np.ndarray,
     labels: np.ndarray,
+    depths: np.ndarray,
     stream_stats: np.ndarray,
 ) -> int:
     """Write a record for each detection that is finite and has a size, and return their count."""
@@ -30,10 +31,12 @@ def fill_candidates(
             put(candidate.box, boxes[row])
             candidate.score, candidate.label, candidate.index = scores[row], labels[row], row
             candidate.stamp, candidate.given_stamp = stats.stamp, stats.given_stamp
+            if len(depths) and 0 < depths[row] < np.inf:
+                candidate.depth = depths[row]
             candidate.serial = stats.candidates + count
             count += 1
     stats.candidates += count
-    normalize_scores(candidates[:count], stats)
+    normalize_scores(candidates[:count], stats, geometry.TAKES_LOGITS)
     _update_extent(geometry, candidates[:count], stats)
     return count
 

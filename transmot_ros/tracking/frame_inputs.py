@@ -49,7 +49,9 @@ class FrameInputs:
             return lambda rows: embeddings[frame.candidates["index"][rows]], sys.maxsize
         if image is not None and appearance and not self.own_embeddings:
             boxes = frame.candidates["box"]
-            return lambda rows: appearance.embed(image, bounds_of(frame.geometry, boxes[rows])), max_crops
+            if boxes[:, -1].any():
+                return lambda rows: appearance.embed_turned(image, boxes[rows]), max_crops
+            return lambda rows: appearance.embed(image, boxes[rows, :4]), max_crops
         return None, 0
 
 

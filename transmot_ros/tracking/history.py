@@ -1,4 +1,4 @@
-"""What a tracklet remembers: its T states and its class."""
+"""What a tracklet remembers: its T states, its class, and which side is its front."""
 
 import math
 
@@ -10,6 +10,7 @@ from transmot_ros.tracking.state import CLASS_VOTES, Record
 
 SLOT_PHASE = 0.0037  # Bound: any odd number of seconds keeps the periods' edges off the stamps of common frame rates.
 VOTE_SECONDS = 1.0  # Estimate: a flicker of the class is shorter than this, and a traffic light's phase is longer.
+FRONT_FADE = 0.95  # Estimate: a detector's flips of a heading come in runs far shorter than 20 frames.
 
 
 @kernel
@@ -67,3 +68,20 @@ def vote(tracklet: Record, label: int, seconds: float) -> None:
         labels[place - 1], labels[place] = labels[place], labels[place - 1]
         votes[place - 1], votes[place] = votes[place], votes[place - 1]
         place -= 1
+
+
+@kernel
+def vote_for_front(tracklet: Record, turns: int) -> None:
+    """Count a detection whose heading was this many quarter turns on from the tracklet's angle."""
+    for side in range(4):
+        tracklet.front_votes[side] = FRONT_FADE * tracklet.front_votes[side] + (side == turns)
+
+
+@kernel
+def front_of(tracklet: Record) -> int:
+    """The quarter turns from its angle to the heading that most detections had."""
+    front = 0
+    for side in range(1, 4):
+        if tracklet.front_votes[side] > tracklet.front_votes[front]:
+            front = side
+    return front

@@ -11,7 +11,8 @@ from transmot_ros.tracking.clock import advance_clock, usual_step
 from transmot_ros.tracking.detections import Detections
 from transmot_ros.tracking.events import EventKind, Events, add_event
 from transmot_ros.tracking.frame import UNMATCHED, Estimates, FrameState
-from transmot_ros.tracking.history import given_unseen, remember, unseen, vote
+from transmot_ros.tracking.history import given_unseen, remember, unseen, vote, vote_for_front
+from transmot_ros.tracking.motion.depth import correct_depth, predict_depth
 from transmot_ros.tracking.motion.filters import (
     borrow_velocities,
     correct_motion,
@@ -21,6 +22,7 @@ from transmot_ros.tracking.motion.filters import (
     start_motion,
     steady_box,
 )
+from transmot_ros.tracking.motion.kalman import POSITION
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.tracking.state import Record, candidate_type, new_stream_stats, tracklet_type
 from transmot_ros.tracking.tracks import Stage
@@ -57,11 +59,11 @@ class Lifecycle:
 
     def predict(self, detections: Detections, stamp: float, settings: Settings) -> FrameState:
         """Begin a frame: carry every tracklet to `stamp`, and make the candidates."""
-        geometry, stats, (boxes, scores, labels, _) = self.geometry, self.stream_stats, detections
+        geometry, stats, (boxes, scores, labels, _, depths, _) = self.geometry, self.stream_stats, detections
         self._reserve(len(self.tracklets) + len(boxes))
         candidates = np.zeros(len(boxes), self._candidate_type)
         self._ended_in_pause, candidate_of, stage_of, tracklet_of = _begin(
-            geometry, stats, self.tracklets, candidates, boxes, scores, labels, stamp, settings.max_occlusion
+            geometry, stats, self.tracklets, candidates, boxes, scores, labels, depths, stamp, settings.max_occlusion
         )
         self.tracklets, candidates = self._buffer[: len(candidate_of)], candidates[: len(tracklet_of)]
         self.dropped_boxes = len(boxes) - len(candidates)
@@ -90,7 +92,7 @@ class Lifecycle:
         self._reserve(first + len(boxes))
         self.tracklets = self._buffer[: first + len(boxes)]
         candidates = np.zeros(len(boxes), self._candidate_type)
-        candidates["box"], candidates["stamp"] = boxes, self.stream_stats["stamp"] - LONG_AGO
+        candidates["box"][:, : boxes.shape[1]], candidates["stamp"] = boxes, self.stream_stats["stamp"] - LONG_AGO
         _start_all(self.geometry, self.tracklets[first:], candidates, self.stream_stats, self._slot_periods)
         return self.tracklets[first:]
 
@@ -115,6 +117,7 @@ def _begin(
     boxes: np.ndarray,
     scores: np.ndarray,
     labels: np.ndarray,
+    depths: np.ndarray,
     stamp: float,
     max_occlusion: float,
 ) -> tuple[Events, np.ndarray, np.ndarray, np.ndarray]:
@@ -130,8 +133,9 @@ def _begin(
             if stats.slowness != slowness:
                 scale_velocities(tracklet, stats.slowness / slowness)
             predict_motion(geometry, tracklet, stats.step)
+            predict_depth(tracklet, stats.step)
             count = _keep(tracklets, row, count)
-    usable = fill_candidates(geometry, candidates, boxes, scores, labels, stream_stats)
+    usable = fill_candidates(geometry, candidates, boxes, scores, labels, depths, stream_stats)
     return events[:event_count], np.full(count, UNMATCHED), np.full(count, Stage.NONE.value), np.full(usable, UNMATCHED)
 
 
@@ -154,7 +158,7 @@ def update_tracklets(
         if candidate_row != UNMATCHED and frame.tracklet_of[candidate_row] != row:
             merged_into[row] = buffer[frame.tracklet_of[candidate_row]].id
 
-    count, gains = 0, np.empty(len(geometry.NUMBERS))
+    count, gains = 0, np.empty(geometry.GIVEN)
     for row in range(existing):
         tracklet, candidate_row = buffer[row], frame.candidate_of[row]
         tracklet.stage = frame.stage_of[row]
@@ -264,12 +268,19 @@ def _hit(
 ) -> None:
     if tracklet.stage == Stage.OCCLUSION.value:  # After so long, its old motion says nothing.
         start_motion(geometry, tracklet, candidate.box)
-        tracklet.history_length = tracklet.hits = 0
+        tracklet.history_length = tracklet.hits = tracklet.depth_support = 0
     else:
+        turns = geometry.turns_toward(candidate.box, tracklet.box)
+        if turns:
+            put(candidate.box, geometry.quarter_turned(candidate.box, turns))
+        if geometry.HAS_FRONT:
+            vote_for_front(tracklet, -turns % 4)
         correct_motion(geometry, tracklet, candidate, usual_step(stats))
         has_gains = gains[0] >= 0 and geometry.iou(tracklet.box, candidate.box) > MIN_BLEND_IOU
         if not has_gains or not geometry.blend(tracklet.box, candidate.box, gains):
             put(tracklet.box, filtered_box(geometry, tracklet.filter))
+        elif len(gains) < len(tracklet.box):
+            tracklet.box[-1] = tracklet.filter[-1, POSITION]
     _record(tracklet, candidate, stats, slot_periods)
 
 
@@ -289,3 +300,4 @@ def _record(tracklet: Record, candidate: Record, stats: Record, slot_periods: np
     tracklet.mean_score += max(SCORE_RATE, 1 / tracklet.hits) * (candidate.normalized_score - tracklet.mean_score)
     remember(tracklet, candidate, slot_periods)
     vote(tracklet, candidate.label, usual_step(stats))
+    correct_depth(tracklet, candidate, stats, usual_step(stats))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from transmot_ros.geometry.base import Geometry
-from transmot_ros.runtime.kernels import kernel, put
-from transmot_ros.tracking.history import given_unseen
+from transmot_ros.geometry.plane import wrapped
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.history import front_of, given_unseen
 from transmot_ros.tracking.motion.filters import velocity
 
 
@@ -17,8 +18,8 @@ def report(geometry: Geometry, tracklets: np.ndarray, stream_stats: np.ndarray, 
         count += tracklet.id != 0 and tracklet.reported == reported
 
     ids, labels, index, stages = np.empty((4, count), np.int64)
-    scores, ages, waits, confidences = np.empty((4, count))
-    boxes, velocities = np.empty((count, len(geometry.NUMBERS))), np.empty((count, geometry.DIMENSIONS))
+    scores, ages, waits, confidences, angles = np.empty((5, count))
+    boxes, velocities = np.empty((count, geometry.GIVEN)), np.empty((count, geometry.DIMENSIONS))
     stats, offset = stream_stats[0], np.empty(geometry.DIMENSIONS)
     for place, row in enumerate(rows[:count]):
         tracklet, latest = tracklets[row], tracklets[row].history[0]
@@ -29,5 +30,8 @@ def report(geometry: Geometry, tracklets: np.ndarray, stream_stats: np.ndarray, 
         for axis in range(geometry.DIMENSIONS):
             velocities[place, axis] = (velocity(tracklet, axis) + tracklet.camera_velocity[axis]) / stats.slowness
             offset[axis] = ahead * velocities[place, axis]
-        put(boxes[place], geometry.shifted(tracklet.shown, offset))
-    return ids, boxes, scores, labels, velocities, index, stages, ages, waits, confidences
+        box = geometry.quarter_turned(geometry.shifted(tracklet.shown, offset), front_of(tracklet))
+        angles[place] = wrapped(box[-1])
+        for number in range(geometry.GIVEN):
+            boxes[place, number] = box[number] if number < len(box) - 1 else angles[place]
+    return ids, boxes, scores, labels, velocities, index, stages, ages, waits, confidences, angles

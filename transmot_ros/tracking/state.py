@@ -31,6 +31,7 @@ def candidate_type(geometry: Geometry) -> np.dtype:
         ("label", "i8"),
         ("index", "i8"),  # row in the caller's input
         ("serial", "i8"),  # counts the stream's candidates
+        ("depth", "f4"),  # its distance from the camera; 0 if unknown
         ("confidence", "f4"),  # its score within 0 to 1; 1 from a detector without scores
         ("normalized_score", "f4"),  # over the highest of late
         ("class_score", "f4"),  # over its own class's highest of late
@@ -60,6 +61,8 @@ def tracklet_type(geometry: Geometry) -> np.dtype:
         ("shown", "f8", len(geometry.NUMBERS)),  # that estimate without its jitter, which is what is reported
         ("filter", "f8", (axes, AXIS_COLUMNS)),  # see motion/filters.py
         ("steady_filter", "f8", (axes, AXIS_COLUMNS)),
+        ("depth", "f8", AXIS_COLUMNS),  # see motion/depth.py
+        ("depth_support", "f8"),  # seconds of readings behind that filter; 0 without any
         ("camera_velocity", "f8", geometry.DIMENSIONS),  # the part of its velocity that is due to the camera
         ("camera_shift", "f8", 2),  # how far the camera has moved it since its latest detection
         ("history", candidate_type(geometry), T),  # newest first
@@ -81,6 +84,7 @@ def tracklet_type(geometry: Geometry) -> np.dtype:
         ("last_innovation", "f4", 2),  # the latest error in x and y, with its sign
         ("persistence", "f4"),  # running mean of how each error agrees with the one before: jitter gives less than 0
         ("mean_score", "f4"),  # running mean, normalised
+        ("front_votes", "f4", 4),  # of late, for the box's front being this many quarter turns on from its angle
         ("reported", "?"),  # in the latest frame
         ("pinned", "?"),
     ]
@@ -102,6 +106,8 @@ STREAM_STATS = np.dtype(
         ("top_score", "f8"),  # of late: see scores.py
         ("low_score", "f8"),
         ("classes", np.dtype([("label", "i8"), ("top_score", "f8"), ("stamp", "f8")]), CLASS_SLOTS),
+        ("logit_share", "f8"),  # running mean of whether a frame has scores beyond 0 to 1,
+        ("top_logit", "f8"),  # and the highest of those of late
         ("frames_with_boxes", "i8"),
         ("scored_share", "f8"),  # running means over those frames: whether any score is set,
         ("weak_share", "f8"),  # the share of boxes that are weak for their class,
@@ -113,6 +119,9 @@ STREAM_STATS = np.dtype(
         ("innovation", "f8"),  # one minus the IoU of those with the prediction,
         ("miss_rate", "f8"),  # and how often a detection is missing
         ("observations", "i8"),  # behind those means
+        ("depth_error", "f8"),  # running means over depth readings: see motion/depth.py
+        ("stray_depths", "f8"),
+        ("depth_readings", "i8"),
         ("candidates", "i8"),  # made so far
         ("tracklets", "i8"),
         ("ids", "i8"),
@@ -128,4 +137,5 @@ def new_stream_stats(ids: int = 0) -> np.ndarray:
     stats["extent"] = stats["next_extent"] = NO_EXTENT
     # Estimates: a good detector on people at 30 Hz. The stream's own figures soon outweigh them.
     stats["mean_score"], stats["innovation"], stats["miss_rate"] = 0.85, 0.15, 0.03
+    stats["depth_error"], stats["stray_depths"] = 0.03, 0.1
     return stats

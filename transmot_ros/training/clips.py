@@ -1,23 +1,25 @@
 """A short stretch of a labelled sequence, which is what the tracker runs over in training."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
 from transmot_ros.formats.sequence import DetectionTable, LabelTable, Sequence
+from transmot_ros.tracking.detections import NO_DEPTHS
 
 Table = TypeVar("Table", DetectionTable, LabelTable)
 
 
 @dataclass(frozen=True)
 class Clip:
-    """A sequence's labelled part, and an embedding for each detection if there are any."""
+    """A sequence's labelled part, and an embedding and a depth for each detection if there are any."""
 
     stamps: np.ndarray
     detections: DetectionTable
     labels: LabelTable
     embeddings: np.ndarray | None = None  # (detections, width), unit or zero vectors
+    depths: np.ndarray = field(default_factory=lambda: NO_DEPTHS)  # (detections,), or empty
 
     @staticmethod
     def of(sequence: Sequence, embeddings: np.ndarray | None = None) -> "Clip":
@@ -29,7 +31,8 @@ class Clip:
 
     def keep_detections(self, rows: np.ndarray) -> "Clip":
         embeddings = None if self.embeddings is None else self.embeddings[rows]
-        return replace(self, detections=_take(self.detections, rows), embeddings=embeddings)
+        depths = self.depths[rows] if len(self.depths) else self.depths
+        return replace(self, detections=_take(self.detections, rows), embeddings=embeddings, depths=depths)
 
     def keep_labels(self, rows: np.ndarray) -> "Clip":
         return replace(self, labels=_take(self.labels, rows))
@@ -42,7 +45,7 @@ class Clip:
         )
         kept = self.keep_detections(rows).keep_labels(label_rows)
         detections = replace(kept.detections, frames=detection_frames)
-        return Clip(stamps, detections, replace(kept.labels, frames=label_frames), kept.embeddings)
+        return replace(kept, stamps=stamps, detections=detections, labels=replace(kept.labels, frames=label_frames))
 
     def rows_by_frame(self) -> list[tuple[slice, slice]]:
         """Each frame's rows among the detections and among the labels."""

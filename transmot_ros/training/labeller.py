@@ -73,7 +73,7 @@ def _overlaps_with_truth(frame: FrameState, identities: np.ndarray, truth: Truth
     weights = np.zeros(len(pairs))
     for pair, (row, candidate_row) in enumerate(pairs):
         candidate, owner = frame.candidates[candidate_row], frame.tracklet_of[candidate_row]
-        iou = frame.geometry.iou(truth.boxes[row], candidate.box)
+        iou = frame.geometry.fit(candidate.box, truth.boxes[row])
         if iou > OBJECT_IOU:
             is_paired = owner >= 0 and identities[frame.tracklets[owner].serial] == truth.ids[row]
             weights[pair] = iou - OBJECT_IOU + 0.2 * candidate.normalized_score + 0.3 * is_paired + 0.1
@@ -101,7 +101,7 @@ def _pair_weights(
         if row == VIRTUAL_ROW or candidate_row == VIRTUAL_ROW:
             break
         tracklet, seen = frame.tracklets[row], objects[candidate_row]
-        iou = frame.geometry.iou(tracklet.box, frame.candidates[candidate_row].box)
+        iou = frame.geometry.fit(tracklet.box, frame.candidates[candidate_row].box)
         if seen != NONE and seen == followed[row]:
             weights[count] = 4 + 2 * (tracklet.id != 0) + 1 / (1 + unseen(tracklet, frame.stream_stats[0]))
         elif iou > CLUTTER_IOU and (identities[tracklet.serial] == NONE or seen == NONE):
@@ -114,7 +114,7 @@ def _pair_weights(
 def _targets(
     frame: FrameState, links: Links, matched: np.ndarray, followed: np.ndarray, objects: np.ndarray, truth: Truth
 ) -> tuple:
-    geometry, tracklets, numbers = frame.geometry, frame.tracklets, len(frame.geometry.NUMBERS)
+    geometry, tracklets, numbers = frame.geometry, frame.tracklets, frame.geometry.GIVEN
     owners = frame.tracklet_of.copy()
     for pair in range(len(matched)):
         if matched[pair]:
@@ -144,11 +144,13 @@ def _targets(
         if about == NONE or superfluous:
             continue
         true = truth.boxes[about]
-        ious[pair, 0] = geometry.iou(box, true) if truth.scored[about] else -1.0
+        ious[pair, 0] = geometry.fit(box, true) if truth.scored[about] else -1.0
         if row != VIRTUAL_ROW and followed[row] == about and ious[pair, 0] > 0.2:
+            predicted = tracklets[row].box
+            wanted, measured = geometry.aligned(true, predicted), geometry.aligned(detected, predicted)
             for number in range(numbers):
-                errors[0, pair, number] = min(max(geometry.error(detected, true, number), -1.0), 1.0)
-                errors[1, pair, number] = min(max(geometry.error(tracklets[row].box, true, number), -1.0), 1.0)
+                errors[0, pair, number] = min(max(geometry.error(measured, wanted, number), -1.0), 1.0)
+                errors[1, pair, number] = min(max(geometry.error(predicted, wanted, number), -1.0), 1.0)
     return chosen, ious, errors[0], errors[1]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.optimize import minimize
 
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.model.config import KIND, ModelConfig
 from transmot_ros.model.engine import Network
 from transmot_ros.model.graphs import Graphs, PairScores
@@ -70,7 +70,7 @@ def _appearances(people: np.ndarray, rng: Generator) -> np.ndarray:
 
 def gather(clip: Clip, config: ModelConfig, network: Network) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each time that a young track is asked about: the evidence for each lost track, and which of those it is."""
-    cascade, settings, found = Cascade(UPRIGHT, config, network), Settings(look_threshold=0.0), []
+    cascade, settings, found = Cascade(RECTANGLE, config, network), Settings(look_threshold=0.0), []
 
     def observe(frame: FrameState, labeller: Labeller, truth: Truth, links: Links, graphs: Graphs | None) -> None:
         """Stage 2 is played on a copy, to see the frame as stage 3 will."""

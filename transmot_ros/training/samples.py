@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from transmot_ros.geometry.base import Geometry
-from transmot_ros.geometry.upright import UPRIGHT
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.engine import Network
 from transmot_ros.model.graphs import Graphs
@@ -15,13 +13,14 @@ from transmot_ros.model.loss import Targets
 from transmot_ros.runtime.engines import Engine
 from transmot_ros.runtime.weights import Weights
 from transmot_ros.tracking.cascade import Cascade
-from transmot_ros.tracking.detections import Detections
+from transmot_ros.tracking.detections import Detections, with_angles
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.frame_inputs import FrameInputs
 from transmot_ros.tracking.graphs.gate import Links
+from transmot_ros.tracking.graphs.schema import geometry_of
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.training.clips import Clip
-from transmot_ros.training.curriculum import Curriculum
+from transmot_ros.training.curriculum import Curriculum, Curriculum3D
 from transmot_ros.training.labeller import Labeller, Truth
 
 KEPT_SHARE = 0.5  # Estimate: the share of a run's frames to learn from, since consecutive ones teach nearly the same.
@@ -37,9 +36,7 @@ class Sample(NamedTuple):
     targets: Targets
 
 
-def run_clip(
-    clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.random.Generator, geometry: Geometry = UPRIGHT
-) -> list[Sample]:
+def run_clip(clip: Clip, config: ModelConfig, engine: Engine | None, rng: np.random.Generator) -> list[Sample]:
     """Track the clip, under thresholds that vary so that the network suits whichever a user sets."""
     settings = Settings(
         birth_threshold=rng.uniform(0.55, 0.72),
@@ -53,7 +50,7 @@ def run_clip(
         if graphs and rng.random() < KEPT_SHARE:
             samples.append(Sample(graphs, labeller.targets(frame, links, truth)))
 
-    follow_clip(clip, Cascade(geometry, config, engine), settings, observe)
+    follow_clip(clip, Cascade(geometry_of(config), config, engine), settings, observe)
     return samples
 
 
@@ -67,16 +64,23 @@ def follow_clip(clip: Clip, cascade: Cascade, settings: Settings, observe: Obser
         observe(frame, labeller, truth, links, graphs)
 
     cascade.scorer.observer = identify
-    boxes, scores = table.boxes.astype(np.float32), table.scores.astype(np.float32)
+    boxes, true_boxes = (with_angles(each) if each.shape[1] == 4 else each for each in (table.boxes, labels.boxes))
+    scores = table.scores.astype(np.float32)
     for stamp, (rows, true) in zip(clip.stamps.tolist(), clip.rows_by_frame(), strict=True):
-        truth = Truth(labels.boxes[true], labels.ids[true], labels.scored[true])
+        truth = Truth(true_boxes[true], labels.ids[true], labels.scored[true])
         embeddings = None if clip.embeddings is None else clip.embeddings[rows]
-        cascade.step(Detections(boxes[rows], scores[rows], table.classes[rows], embeddings), stamp, inputs, settings)
+        detections = Detections(boxes[rows], scores[rows], table.classes[rows], embeddings, clip.depths[rows])
+        cascade.step(detections, stamp, inputs, settings)
         labeller.follow(cascade.lifecycle.tracklets, cascade.lifecycle.stream_stats, truth)
 
 
 def gather(
-    curriculum: Curriculum, config: ModelConfig, weights: Weights | None, device: str, count: int, seed: list[int]
+    curriculum: Curriculum | Curriculum3D,
+    config: ModelConfig,
+    weights: Weights | None,
+    device: str,
+    count: int,
+    seed: list[int],
 ) -> list[Sample]:
     """`count` frames from runs with `weights`, or without any by IoU. They come shuffled, and joined in bundles."""
     rng, engine = np.random.default_rng(seed), Network(weights, device) if weights else None

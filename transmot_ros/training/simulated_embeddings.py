@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.detections import with_angles
 from transmot_ros.training.clips import Clip
 
 WIDTH = 32  # Estimate: enough numbers that strangers differ, as with a small encoder.
@@ -41,9 +42,9 @@ def objects_behind(clip: Clip) -> tuple[np.ndarray, np.ndarray]:
     """For each detection, the rows of the nearest labels that it overlaps (or -1) and its IoU with them."""
     behind = np.full((len(clip.detections.frames), BLENDED), -1)
     overlaps = np.zeros(behind.shape)
-    boxes = clip.detections.boxes.astype(float)
+    boxes, true_boxes = with_angles(clip.detections.boxes), with_angles(clip.labels.boxes)
     for rows, true in clip.rows_by_frame():
-        _find_objects(boxes[rows], clip.labels.boxes[true], true.start, behind[rows], overlaps[rows])
+        _find_objects(boxes[rows], true_boxes[true], true.start, behind[rows], overlaps[rows])
     return behind, overlaps
 
 
@@ -52,8 +53,8 @@ def _find_objects(boxes: np.ndarray, true: np.ndarray, first: int, behind: np.nd
     detected, labelled = search_table(len(boxes)), search_table(len(true))
     for table, source in ((detected, boxes), (labelled, true)):
         for row in range(len(source)):
-            insert(table, row, UPRIGHT.bounds(source[row]), 0.0)
+            insert(table, row, RECTANGLE.bounds(source[row]), 0.0)
     found = np.zeros(len(boxes), np.int64)
     for row, label in neighbours(detected, labelled, BLENDED):
-        behind[row, found[row]], overlaps[row, found[row]] = first + label, UPRIGHT.iou(boxes[row], true[label])
+        behind[row, found[row]], overlaps[row, found[row]] = first + label, RECTANGLE.iou(boxes[row], true[label])
         found[row] += 1

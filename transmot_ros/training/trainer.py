@@ -9,20 +9,23 @@ import numpy as np
 import torch
 from joblib import Parallel, delayed
 
+from transmot_ros.geometry.cuboid import CUBOID
 from transmot_ros.model.config import KIND, ModelConfig
 from transmot_ros.model.engine import blank_graphs
 from transmot_ros.model.loss import default_loss, paper_loss
 from transmot_ros.model.network import TransMOT
 from transmot_ros.runtime.export import save_weights
-from transmot_ros.runtime.torch_engine import load_into
 from transmot_ros.runtime.weights import Weights, open_weights
+from transmot_ros.tracking.graphs.schema import DEPTH_COLUMNS, geometry_of
 from transmot_ros.training.checkpoint import Checkpoint
-from transmot_ros.training.curriculum import Curriculum
+from transmot_ros.training.curriculum import Curriculum, Curriculum3D
+from transmot_ros.training.new_columns import ColumnOptimiser, load_widened
 from transmot_ros.training.optimiser import Optimiser
 from transmot_ros.training.samples import BUNDLE, Sample, collate, gather
 
 SHARD = 2000  # Budget: the frames that one process gathers at a time. Each shard has a seed of its own.
 PASSES = 2  # Budget: with two passes over a round's samples, learning takes about as long as gathering them.
+DEPTH_SHARE = 0.2  # Estimate: the clips with depths, if the network reads them.
 WARM_UP = 0.02  # Estimate: the share of the run in which the learning rate rises,
 COOL_DOWN = 0.6  # and in which it falls to nothing.
 
@@ -41,6 +44,7 @@ class Plan:
     learning_rate: float
     seed: int
     batch: int = 48  # frames in a step
+    depth_only: bool = False  # Only the depth columns learn, so that results without depth stay those of `start`.
 
 
 class Trainer:
@@ -51,7 +55,7 @@ class Trainer:
         self._weights = Weights(out, plan.config.stored(), licence)
         torch.manual_seed(plan.seed)
         self._network = TransMOT(plan.config).to(device)
-        self._optimiser = Optimiser(self._network)
+        self._optimiser = ColumnOptimiser(self._network, DEPTH_COLUMNS) if plan.depth_only else Optimiser(self._network)
         self._checkpoint = Checkpoint(out, json.dumps(asdict(plan)), self._network, self._optimiser.parts)
         self._latest: Weights | None = None  # the file that holds the network as it is now
         self.rounds_done = 0
@@ -59,9 +63,13 @@ class Trainer:
             self.rounds_done = self._checkpoint.restore()
             self._export()
         elif plan.start:
-            self._latest = open_weights(plan.start, KIND)
-            load_into(self._network, self._latest)
-        self._curriculum = Curriculum(list(map(Path, plan.suites)), plan.simulated_share, plan.encoder)
+            load_widened(self._network, open_weights(plan.start, KIND))
+            self._checkpoint.keep(0)
+            self._export()
+        self._curriculum: Curriculum | Curriculum3D = Curriculum3D()
+        if geometry_of(plan.config) != CUBOID:
+            depth_share = 1.0 if plan.depth_only else DEPTH_SHARE * (DEPTH_COLUMNS[0] in plan.config.columns.pairs)
+            self._curriculum = Curriculum(list(map(Path, plan.suites)), plan.simulated_share, plan.encoder, depth_share)
 
     def run(self, advance: Callable[[float], None] = lambda rounds: None) -> Iterator[float]:
         """Train the remaining rounds, yielding each one's mean loss. `advance` hears of fractions of a round."""

@@ -33,6 +33,24 @@ def vary_simulated(clip: Clip, rng: Generator) -> Clip:
     return _vary_any(_excerpt(clip, rng, 1, backwards=False), rng)
 
 
+def vary_3d(clip: Clip, rng: Generator) -> Clip:
+    """A scene of cuboids. A few have embeddings, as from a camera beside the lidar."""
+    clip = _excerpt(clip, rng, 1, backwards=rng.random() < 0.25)
+    if rng.random() < 0.08 and len(clip.labels.ids):
+        clip = replace(clip, embeddings=simulate_embeddings(_from_above(clip), rng))
+    return clip
+
+
+def _from_above(clip: Clip) -> Clip:
+    """Cuboids as upright squares on the ground."""
+
+    def squares(boxes: np.ndarray) -> np.ndarray:
+        return np.hstack([boxes[:, :2] - boxes[:, 4:5] / 2, boxes[:, :2] + boxes[:, 4:5] / 2])
+
+    detections = replace(clip.detections, boxes=squares(clip.detections.boxes))
+    return replace(clip, detections=detections, labels=replace(clip.labels, boxes=squares(clip.labels.boxes)))
+
+
 def _vary_any(clip: Clip, rng: Generator) -> Clip:
     if rng.random() < 0.06 and len(clip.stamps) < FRAMES[1] // 2:  # a frame every few seconds
         clip = replace(clip, stamps=clip.stamps * scale(rng, 3, 50))

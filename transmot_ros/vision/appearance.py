@@ -7,7 +7,7 @@ import numpy as np
 
 from transmot_ros.runtime.engines import open_engine
 from transmot_ros.runtime.weights import open_weights
-from transmot_ros.vision.crops import HEIGHT, TONES, WIDTH, gather, informative, sample_grid
+from transmot_ros.vision.crops import HEIGHT, TONES, WIDTH, gather, informative, sample_grid, straighten
 
 if TYPE_CHECKING:
     from transmot_ros.vision.encoder import Encoder
@@ -47,6 +47,13 @@ class Appearance:
         if shows.any():
             embeddings[shows] = self._encode(image, rows[shows], columns[shows])
         return embeddings
+
+    def embed_turned(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """The same for (K, 5) boxes with angles. No end of such a box is known to be its top, so both are tried."""
+        if not len(boxes):
+            return np.zeros((0, self.width), np.float32)
+        both_ways = self.embed(*straighten(image, boxes)).reshape(2, len(boxes), self.width).sum(axis=0)
+        return both_ways / np.linalg.norm(both_ways, axis=1, keepdims=True).clip(1e-6)
 
     def _encode(self, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         batches = (np.s_[first : first + self._batch] for first in range(0, len(rows), self._batch))

@@ -1,5 +1,8 @@
 """Boxes cut from an image at the encoder's size."""
 
+import math
+
+import cv2
 import numpy as np
 
 from transmot_ros.runtime.kernels import kernel
@@ -37,6 +40,26 @@ def sample_grid(boxes: np.ndarray, height: int, width: int) -> tuple[np.ndarray,
     """
     x1, y1, x2, y2 = np.array(boxes, np.float64).reshape(-1, 4).T.copy()
     return _positions(y1, y2, 2 * HEIGHT, height), _positions(x1, x2, 2 * WIDTH, width)
+
+
+def straighten(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A sheet of K turned boxes (x1 y1 x2 y2 angle), cut out with their long sides upright, and 2K boxes on it.
+
+    The second K are the first turned by half. A box that is too small to show anything is left blank.
+    """
+    sheet = np.full((2, len(boxes), 2 * HEIGHT, 2 * WIDTH, 3), OUTSIDE, np.uint8)
+    for patch, (x1, y1, x2, y2, angle) in zip(sheet[0], boxes.tolist(), strict=True):
+        short, long = sorted((x2 - x1, y2 - y1))
+        if short >= MIN_PIXELS:
+            angle += math.pi / 2 * (x2 - x1 > y2 - y1)
+            turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+            linear = turn * (short / (2 * WIDTH), long / (2 * HEIGHT))
+            origin = ((x1 + x2 - 1) / 2, (y1 + y2 - 1) / 2) - linear @ (WIDTH - 0.5, HEIGHT - 0.5)
+            flags, grey = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, (OUTSIDE,) * 3
+            cv2.warpAffine(image, np.c_[linear, origin], patch.shape[1::-1], patch, flags, cv2.BORDER_CONSTANT, grey)
+    sheet[1] = sheet[0, :, ::-1, ::-1]
+    tops = 2 * HEIGHT * np.arange(2 * len(boxes))[:, None]
+    return sheet.reshape(-1, 2 * WIDTH, 3), tops * (0, 1, 0, 1) + (0, 0, 2 * WIDTH, 2 * HEIGHT)
 
 
 @kernel

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 from crossing import crossing
 
-from transmot_ros.geometry.upright import UPRIGHT
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.model.config import ModelConfig
 from transmot_ros.model.graphs import UNUSED, Graphs
 from transmot_ros.tracking.graphs.schema import ARRAYS, every_column
 from transmot_ros.tracking.settings import Settings
 
-EVERY_COLUMN = every_column(UPRIGHT)
+EVERY_COLUMN = every_column(RECTANGLE)
 STRUCTURE = tuple(name for name in Graphs._fields if name not in ARRAYS)
 
 
@@ -26,7 +26,7 @@ def inputs(bare, columns):
     for number, frame in enumerate(crossing()):
         birth_threshold = 1.0 if number < 4 else 0.6  # At first, every tracklet is tentative.
         run.settings = Settings(birth_threshold=birth_threshold, tau_M=0.9, rival_margin=0.5, min_score=0.25)
-        run.step(*frame)
+        run.step(*frame, depths=1e6 / np.ptp(frame[1][:, 1::2], axis=1) ** 2)
     joined = {kind: np.concatenate([getattr(graphs, kind) for graphs in run.graphs]) for kind in ARRAYS + STRUCTURE}
     values = {kind: joined[kind].ravel() for kind in STRUCTURE}
     for kind in ARRAYS:

@@ -11,6 +11,7 @@ from transmot_ros.tracking.candidates import MAX_NEIGHBOURS, candidate_table
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.graphs.features import (
     describe_candidate,
+    describe_depth,
     describe_history,
     describe_pair,
     describe_placement,
@@ -150,6 +151,7 @@ def _pairs(
             value = cosine(galleries[tracklet.gallery, RECENT], views[candidate_row]) if is_compared else 0.0
             appearance.separability, appearance.similarity, appearance.log_odds = judge_cosine(cosine_stats, value)
             describe_pair(columns, frame.geometry, tracklet, frame.candidates[candidate_row])
+            describe_depth(columns.depth, tracklet, frame.candidates[candidate_row], frame.stream_stats[0])
             _select(pairs, pair, values, places)
         pairs[pair, kind] = 1
     return pairs

@@ -1,7 +1,7 @@
 """The definition of each column that `schema.py` names.
 
-Apart from the paper's coordinates, lengths are relative to the size of a box. The factors and offsets only bring each
-column to roughly ±3, where a network learns best.
+Apart from the paper's coordinates, lengths are relative to the size of a box, and directions to its sides. The factors
+and offsets only bring each column to roughly ±3, where a network learns best.
 """
 
 import math
@@ -9,10 +9,12 @@ import math
 import numpy as np
 
 from transmot_ros.geometry.base import Box, Geometry, squash
+from transmot_ros.geometry.plane import turn
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.tracking.clock import usual_step
 from transmot_ros.tracking.history import unseen
-from transmot_ros.tracking.motion.filters import deviation, filtered_box, speed, velocity
+from transmot_ros.tracking.motion.depth import STRAY, compare_depth
+from transmot_ros.tracking.motion.filters import deviation, filtered_box, own_velocity, speed, velocity
 from transmot_ros.tracking.state import Record
 
 MIN_STEP = 0.005  # Bound: seconds between frames at 200 Hz. Shorter steps count as this, so that speeds stay finite.
@@ -66,8 +68,8 @@ def describe_tracklet(row: Record, geometry: Geometry, tracklet: Record, occlusi
     row.hit_streak = math.log(min(tracklet.hit_streak, 30) + 1) / 2
     row.misses = squash(tracklet.misses / 4) / 2
     row.unseen = squash(unseen(tracklet, stats))
-    row.velocity_x = squash(velocity(tracklet, 0) / size[0] / 4)
-    row.velocity_y = squash(velocity(tracklet, 1) / size[1])
+    row.velocity_x = squash(own_velocity(tracklet)[0] / size[0] / 4)
+    row.velocity_y = squash(own_velocity(tracklet)[1] / size[1])
     row.innovation_x = squash(4.0 * tracklet.innovation[0]) - 1
     row.innovation_size = squash(4.0 * float(size_innovation)) - 1
     row.speed = (
@@ -118,12 +120,11 @@ def describe_placement(row: Record, geometry: Geometry, box: Box, stats: Record)
 @kernel
 def describe_pair(row: Record, geometry: Geometry, tracklet: Record, candidate: Record) -> None:
     """The candidate beside the predictions of both filters."""
-    box, predicted, innovation = candidate.box, tracklet.box, tracklet.innovation
+    box, predicted, innovation = geometry.aligned(candidate.box, tracklet.box), tracklet.box, tracklet.innovation
     size, height_ratio = geometry.size(predicted), geometry.height(box) / geometry.height(predicted)
-    error_x = abs(geometry.centre(box)[0] - geometry.centre(predicted)[0])
-    error_y = abs(geometry.centre(box)[1] - geometry.centre(predicted)[1])
-    row.left = squash((geometry.bounds(box)[0] - geometry.bounds(predicted)[0]) / size[0])
-    row.right = squash((geometry.bounds(box)[2] - geometry.bounds(predicted)[2]) / size[0])
+    (x, y), (left, _, right, _) = geometry.offset(box, predicted), geometry.side_offsets(box, predicted)
+    error_x, error_y = abs(x), abs(y)
+    row.left, row.right = squash(left / size[0]), squash(right / size[0])
     row.mahalanobis_x = squash(error_x / deviation(tracklet, 0) / 4)
     row.mahalanobis_y = squash(error_y / deviation(tracklet, 1) / 4)
     row.relative_error_x = squash(error_x / size[0] / (innovation[0] + 0.02) / 8)
@@ -136,6 +137,17 @@ def describe_pair(row: Record, geometry: Geometry, tracklet: Record, candidate: 
     _describe_step(row, geometry, tracklet, candidate)
     _compare(row.prediction, geometry, box, predicted)
     _compare(row.steady, geometry, box, filtered_box(geometry, tracklet.steady_filter))
+
+
+@kernel
+def describe_depth(row: Record, tracklet: Record, candidate: Record, stats: Record) -> None:
+    """All of these are 0 without depth. A depth that is too near may be an occluder's."""
+    trust, gap, deviations = compare_depth(tracklet, candidate, stats)
+    stray = trust * deviations**4 / (deviations**4 + (STRAY - 1) ** 4)
+    row.agreement = 2 * trust / (1 + deviations**2 / 2)
+    row.nearer, row.further = 2 * stray * (gap < 0), 2 * stray * (gap > 0)
+    row.nearer_if_covered = row.nearer * min(2 * candidate.covered, 1.0)
+    row.sure_gap = 2 * trust * stray * min(2 * abs(gap), 1.0)
 
 
 @kernel
@@ -155,16 +167,15 @@ def _describe_step(row: Record, geometry: Geometry, tracklet: Record, candidate:
 @kernel
 def describe_history(row: Record, geometry: Geometry, tracklet: Record, slot: int, candidate: Record) -> None:
     """The candidate beside one past state, both as that was and carried on at the tracklet's velocity."""
-    box, state, size = candidate.box, tracklet.history[slot], geometry.size(tracklet.box)
-    age = max(candidate.stamp - state.stamp, MIN_STEP)
+    state, size = tracklet.history[slot], geometry.size(tracklet.box)
+    box, age = geometry.aligned(candidate.box, tracklet.box), max(candidate.stamp - state.stamp, MIN_STEP)
     centre, past = geometry.centre(box), geometry.centre(state.box)
     x, y = past[0] + velocity(tracklet, 0) * age, past[1] + velocity(tracklet, 1) * age
-    extrapolated = geometry.recentred(state.box, x, y, 1.0)
-    row.extrapolated.x = squash((centre[0] - geometry.centre(extrapolated)[0]) / size[0])
-    row.extrapolated.y = squash((centre[1] - geometry.centre(extrapolated)[1]) / size[1] * 2)
-    row.extrapolated.iou = 3 * geometry.iou(box, extrapolated) - 1.5
-    row.speed_x = squash((centre[0] - past[0]) / size[0] / age / 4)
-    row.speed_y = squash((centre[1] - past[1]) / size[1] / age / 2)
+    row.extrapolated.iou = 3 * geometry.iou(box, geometry.recentred(state.box, x, y, 1.0)) - 1.5
+    x, y = turn(centre[0] - x, centre[1] - y, -tracklet.box[-1])
+    row.extrapolated.x, row.extrapolated.y = squash(x / size[0]), squash(y / size[1] * 2)
+    x, y = geometry.offset(box, state.box)
+    row.speed_x, row.speed_y = squash(x / size[0] / age / 4), squash(y / size[1] / age / 2)
     row.age = squash(age) - 1
     _compare(row.state, geometry, box, state.box)
 
@@ -173,8 +184,8 @@ def describe_history(row: Record, geometry: Geometry, tracklet: Record, slot: in
 def _compare(row: Record, geometry: Geometry, box: Box, reference: Box) -> None:
     down = 2 / (geometry.size(box)[1] + geometry.size(reference)[1])
     geometry.describe_offsets(row, box, reference)
-    row.top = squash((geometry.bounds(box)[1] - geometry.bounds(reference)[1]) * down * 2)
-    row.bottom = squash((geometry.bounds(box)[3] - geometry.bounds(reference)[3]) * down * 2)
+    _, top, _, bottom = geometry.side_offsets(box, reference)
+    row.top, row.bottom = squash(top * down * 2), squash(bottom * down * 2)
     row.iou = 3 * geometry.iou(box, reference) - 1.5
 
 

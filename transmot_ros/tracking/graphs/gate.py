@@ -10,6 +10,7 @@ from transmot_ros.tracking.clock import usual_step
 from transmot_ros.tracking.frame import UNMATCHED, FrameState
 from transmot_ros.tracking.history import given_unseen, unseen
 from transmot_ros.tracking.identity.similarity import appearance_changed
+from transmot_ros.tracking.motion.depth import depth_disagrees
 from transmot_ros.tracking.motion.filters import deviation, speed
 from transmot_ros.tracking.state import Record
 
@@ -77,9 +78,10 @@ def _gate(frame: FrameState, horizon: float) -> np.ndarray:
     ious = np.empty(len(pairs))
     has_likely_candidate, has_likely_tracklet = np.zeros(len(tracklets), np.bool_), np.zeros(len(candidates), np.bool_)
     for pair, (row, candidate_row) in enumerate(pairs):
-        tracklet = tracklets[row]
-        ious[pair] = geometry.iou(tracklet.box, candidates[candidate_row].box)
-        if ious[pair] > LIKELY_IOU and tracklet.hit_streak and not appearance_changed(tracklet):
+        tracklet, candidate = tracklets[row], candidates[candidate_row]
+        ious[pair] = geometry.iou(tracklet.box, candidate.box)
+        is_doubted = appearance_changed(tracklet) or depth_disagrees(tracklet, candidate, stats)
+        if ious[pair] > LIKELY_IOU and tracklet.hit_streak and not is_doubted:
             has_likely_candidate[row] = True
             has_likely_tracklet[candidate_row] |= tracklet.id != 0 and tracklet.hit_streak > 2
 

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from transmot_ros.geometry.base import Geometry
+from transmot_ros.geometry.cuboid import CUBOID
+from transmot_ros.geometry.rectangle import RECTANGLE
 from transmot_ros.model.config import Columns, ModelConfig
 from transmot_ros.model.graphs import COORDINATES, NODE_KINDS, PAIR_KINDS, UNUSED, VISUAL
 
@@ -21,6 +23,8 @@ ARRAYS = Columns._fields[1:]
 STREAM = ("stream", ("step", "newness", "mean_score", "innovation", "miss_rate", "low_score", "weak_share", "boxes"))
 PLACEMENT = ("placement", ("aspect", "side_gap", "end_gap"))
 APPEARANCE = ("appearance", ("separability", "similarity", "log_odds"))
+DEPTH = ("depth", ("agreement", "nearer", "further", "nearer_if_covered", "sure_gap"))
+DEPTH_COLUMNS = tuple(f"depth.{name}" for name in DEPTH[1])
 # The paper's node features come last: only a network that asks for them reads them.
 OPTIONAL: Fields = (("coordinates", ("left", "top", "right", "bottom")), *VISUAL, UNUSED)
 # Only stored weights read these. A rank calls the weakest real object junk, and an aspect ratio favours people.
@@ -80,7 +84,7 @@ def record_type(geometry: Geometry) -> np.dtype:
     arrays: dict[str, Fields] = {
         "states": (*NODE_KINDS, ("tracklet", tracklet), *state, PLACEMENT, STREAM, *OPTIONAL),
         "candidates": (*NODE_KINDS, *scores, PLACEMENT, STREAM, *overlaps, *OPTIONAL),
-        "pairs": (*PAIR_KINDS, APPEARANCE, *pair),
+        "pairs": (*PAIR_KINDS, APPEARANCE, *pair, DEPTH),
         "histories": (("state", comparison), ("extrapolated", ("x", "y", "iou")), "speed_x", "speed_y", "age"),
     }
     return _record(arrays.items())
@@ -88,7 +92,7 @@ def record_type(geometry: Geometry) -> np.dtype:
 
 def every_column(geometry: Geometry) -> Columns:
     record = record_type(geometry)
-    return Columns(geometry.NUMBERS, *(_names(record[array]) for array in ARRAYS))
+    return Columns(geometry.NUMBERS[: geometry.GIVEN], *(_names(record[array]) for array in ARRAYS))
 
 
 def with_columns(config: ModelConfig, geometry: Geometry) -> ModelConfig:
@@ -97,6 +101,8 @@ def with_columns(config: ModelConfig, geometry: Geometry) -> ModelConfig:
     def is_read(name: str) -> bool:
         if name in VISUAL:
             return config.visual_nodes
+        if name in DEPTH_COLUMNS and geometry == CUBOID:
+            return False
         if name in COORDINATES:
             return not config.relative_inputs
         return name in NODE_KINDS + PAIR_KINDS or (config.relative_inputs and name not in RETIRED)
@@ -105,10 +111,15 @@ def with_columns(config: ModelConfig, geometry: Geometry) -> ModelConfig:
     return dataclasses.replace(config, columns=Columns(box, *(tuple(filter(is_read, names)) for names in arrays)))
 
 
+def geometry_of(config: ModelConfig) -> Geometry:
+    """The shape of box that a network is for."""
+    return CUBOID if config.columns.box == CUBOID.NUMBERS else RECTANGLE
+
+
 def places_of(columns: Columns, geometry: Geometry) -> list[np.ndarray]:
     """For each of `ARRAYS`, where its listed columns lie among the numbers of a `record_type`."""
-    if columns.box != geometry.NUMBERS:
-        raise ValueError(f"the weights are for boxes of {' '.join(columns.box)}, not {' '.join(geometry.NUMBERS)}")
+    if columns.box != (box := every_column(geometry).box):
+        raise ValueError(f"the weights are for boxes of {' '.join(columns.box)}, not {' '.join(box)}")
     places = {name: place for place, name in enumerate(_names(record_type(geometry)))}
     listed = [[f"{array}.{name}" for name in getattr(columns, array)] for array in ARRAYS]
     if unknown := [name for names in listed for name in names if name not in places]:

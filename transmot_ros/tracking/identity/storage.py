@@ -46,7 +46,7 @@ def extract(cascade: Cascade, classes: ClassNames, only_pinned: bool = False) ->
         stats["ids"].copy(),
         tracks["id"],
         tracks["pinned"],
-        latest["box"],
+        latest["box"][:, : cascade.lifecycle.geometry.GIVEN],
         stats["given_stamp"] - tracks["born"],
         stats["given_stamp"] - latest["given_stamp"],
         galleries[tracks["gallery"]],

@@ -84,7 +84,7 @@ class Locator:
         seen = Measurements.none(len(tracks))
         if depth is not None:
             with np.errstate(over="ignore", invalid="ignore"):  # absurd boxes and lenses end up as no measurement
-                boxes, angles = tracks.boxes, getattr(tracks, "angles", None)
+                boxes, angles = tracks.boxes, tracks.angles
                 seen = from_depth(np.asarray(depth), intrinsics, image_size, boxes, angles, expected, states["extent"])
         if positions is not None:
             prefer_detector(seen, positions, covariances)

@@ -38,7 +38,7 @@ def shift_of_boxes(frame: FrameState) -> tuple[float, float]:
         predicted, detected = tracklets[pairs[pair, 0]].box, candidates[pairs[pair, 1]].box
         for axis in range(2):
             offsets[axis, count] = geometry.centre(detected)[axis] - geometry.centre(predicted)[axis]
-        near += offsets[0, count] ** 2 + offsets[1, count] ** 2 < TOLERANCE**2 * geometry.area(predicted)
+        near += offsets[0, count] ** 2 + offsets[1, count] ** 2 < TOLERANCE**2 * geometry.squared_side(predicted)
         count += geometry.size_ratio(predicted, detected) < MAX_SIZE_RATIO
     if voters >= 2 and 2 * near * stride <= voters:
         x, y = _jolt(frame, confident, voters)

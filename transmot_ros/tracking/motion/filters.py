@@ -1,7 +1,9 @@
 """The Kalman filter applied to boxes. Noise is relative to a box's size, so any unit will do.
 
 Each tracklet has two filters. The first follows every turn, and makes the prediction. The steady one keeps the course
-and size of the last seconds, which an object that was half hidden tends to return to.
+and size of the last seconds, which an object that was half hidden tends to return to. Positions and velocities are
+along the stream's x and y, and their variances and errors along the box's own, so that a turned box behaves as an
+upright one does.
 """
 
 import math
@@ -10,6 +12,7 @@ import numpy as np
 
 from transmot_ros.geometry.base import Box, Geometry
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
+from transmot_ros.geometry.plane import turn
 from transmot_ros.runtime.kernels import kernel, put
 from transmot_ros.tracking.motion.kalman import (
     COVARIANCE,
@@ -23,9 +26,7 @@ from transmot_ros.tracking.motion.kalman import (
 )
 from transmot_ros.tracking.state import Record
 
-# Variances are in box sizes and seconds. The geometry has the rest, for each axis.
-MEASUREMENT_NOISE = 0.05**2  # Estimate: a detector places a box to a twentieth of its size.
-WANDER = 0.05  # Estimate: gait and pose move a box by a quarter of its size in a second, whatever its velocity.
+# The geometry has the noise of each axis.
 OCCLUSION_NOISE = 30  # Estimate: a wholly hidden detection is this many times noisier, for the steady filter.
 MAX_GROWTH = 1.0  # Estimate: an unseen box grows or shrinks by at most this, in log size.
 INNOVATION_RATE = 0.2  # Estimate: a tracklet's mean innovation follows its last five detections.
@@ -50,6 +51,12 @@ def velocity(tracklet: Record, axis: int) -> float:
 
 
 @kernel
+def own_velocity(tracklet: Record) -> tuple[float, float]:
+    """Along the box's own x and y."""
+    return turn(velocity(tracklet, 0), velocity(tracklet, 1), -tracklet.box[-1])
+
+
+@kernel
 def speed(tracklet: Record) -> float:
     return (velocity(tracklet, 0) ** 2 + velocity(tracklet, 1) ** 2) ** 0.5
 
@@ -63,18 +70,19 @@ def deviation(tracklet: Record, axis: int) -> float:
 @kernel
 def start_motion(geometry: Geometry, tracklet: Record, box: Box) -> None:
     for axis, measured in enumerate(geometry.to_axes(box)):
-        variance = MEASUREMENT_NOISE * geometry.axis_scale(box, axis) ** 2
+        variance = geometry.AXES[axis].measurement * geometry.axis_scale(box, axis) ** 2
         velocity_variance = geometry.AXES[axis].initial_velocity * _motion_unit(geometry, box, axis)
         start(tracklet.filter[axis], measured, variance, velocity_variance)
         start(tracklet.steady_filter[axis], measured, 4 * variance, velocity_variance / 4)
     put(tracklet.box, box)
     put(tracklet.shown, box)
+    put(tracklet.front_votes, (1.0, 0.0, 0.0, 0.0))
 
 
 @kernel
 def _motion_unit(geometry: Geometry, box: Box, axis: int) -> float:
     """The unit of an `AxisNoise`. A thin thing moves as freely across its length as along it."""
-    return geometry.area(box) if axis < geometry.DIMENSIONS else 1.0
+    return geometry.squared_side(box) if axis < geometry.DIMENSIONS else 1.0
 
 
 @kernel
@@ -114,10 +122,10 @@ def predict_motion(geometry: Geometry, tracklet: Record, seconds: float) -> None
     for axis in range(len(geometry.AXES)):
         quick, steady = tracklet.filter[axis], tracklet.steady_filter[axis]
         noise, unit = geometry.AXES[axis], _motion_unit(geometry, last, axis)
-        acceleration = noise.acceleration * unit + agility * (axis < geometry.DIMENSIONS)
+        acceleration = noise.acceleration * unit + agility * (axis < 2)
         if tracklet.misses:
             quick[VELOCITY] += (steady[VELOCITY] - quick[VELOCITY]) * seconds / (noise.settling + seconds)
-        predict(quick, seconds, WANDER * geometry.axis_scale(last, axis) ** 2, acceleration)
+        predict(quick, seconds, noise.wander * geometry.axis_scale(last, axis) ** 2, acceleration)
         predict(steady, seconds, noise.steady_wander * unit, noise.steady_acceleration * unit)
     measured = geometry.to_axes(last)
     for axis in geometry.SIZE_AXES:
@@ -128,12 +136,14 @@ def predict_motion(geometry: Geometry, tracklet: Record, seconds: float) -> None
 
 @kernel
 def correct_motion(geometry: Geometry, tracklet: Record, candidate: Record, usual_step: float) -> None:
-    """Take in a detection."""
+    """Take in an `aligned` detection."""
     seconds = max(candidate.stamp - tracklet.history[0].stamp, usual_step / 2)  # A very short step is a late stamp.
     score_drop = max(tracklet.mean_score - candidate.normalized_score, 0)
     doubt = 1 + OCCLUSION_NOISE * (candidate.hidden**2 + score_drop**2)
     rate = max(INNOVATION_RATE, 1 / tracklet.hits)
-    for axis, measured in enumerate(geometry.to_axes(candidate.box)):
+    angle, measurements = tracklet.box[-1], geometry.to_axes(candidate.box)
+    _turn_filters(tracklet, -angle)
+    for axis, measured in enumerate(turn(measurements[0], measurements[1], -angle) + measurements[2:]):
         state, scale = tracklet.filter[axis], geometry.axis_scale(candidate.box, axis)
         innovation = measured - state[POSITION]
         tracklet.innovation[axis] += rate * (abs(innovation) / scale - tracklet.innovation[axis])
@@ -149,15 +159,25 @@ def correct_motion(geometry: Geometry, tracklet: Record, candidate: Record, usua
             state[POSITION_VARIANCE] += excess
             state[COVARIANCE] += excess / seconds
             state[VELOCITY_VARIANCE] += excess / seconds**2
-        correct(state, measured, MEASUREMENT_NOISE * scale**2)
-        correct(tracklet.steady_filter[axis], measured, doubt * MEASUREMENT_NOISE * scale**2)
+        variance = geometry.AXES[axis].measurement * scale**2
+        correct(state, measured, variance)
+        correct(tracklet.steady_filter[axis], measured, doubt * variance)
+    _turn_filters(tracklet, angle)
+
+
+@kernel
+def _turn_filters(tracklet: Record, angle: float) -> None:
+    if angle:
+        for axes in (tracklet.filter, tracklet.steady_filter):
+            for column in (POSITION, VELOCITY):
+                axes[0, column], axes[1, column] = turn(axes[0, column], axes[1, column], angle)
 
 
 @kernel
 def steady_box(geometry: Geometry, tracklet: Record, seconds: float, gains: np.ndarray) -> None:
     """Carry the reported box on, and move it toward the estimate. Jitter would cross a counting line many times.
 
-    `gains` is scratch space, with a place for each number of a box.
+    `gains` is scratch space, with a place for each given number of a box.
     """
     shown = tracklet.shown
     if tracklet.reported:
@@ -165,9 +185,12 @@ def steady_box(geometry: Geometry, tracklet: Record, seconds: float, gains: np.n
         y = geometry.centre(shown)[1] + seconds * velocity(tracklet, 1)
         zoom = math.exp(min(max(seconds * velocity(tracklet, geometry.SIZE_AXES[-1]), -MAX_GROWTH), MAX_GROWTH))
         put(shown, geometry.recentred(shown, x, y, zoom))
+        shown[-1] += seconds * velocity(tracklet, len(geometry.AXES) - 1)
         gain = JITTER_GAIN + (1 - JITTER_GAIN) * (1 - geometry.iou(shown, tracklet.box)) / (1 - JITTER_IOU)
         for number in range(len(gains)):
             gains[number] = gain
+        angle = shown[-1] + gain * (tracklet.box[-1] - shown[-1])
         if gain < 1 and tracklet.hits > 1 and geometry.blend(shown, tracklet.box, gains):
+            shown[-1] = angle
             return
     put(shown, tracklet.box)

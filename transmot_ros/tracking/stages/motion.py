@@ -9,6 +9,7 @@ from transmot_ros.tracking.candidates import candidate_table
 from transmot_ros.tracking.frame import DISCARDED, UNMATCHED, FrameState, Matches, choose_matches
 from transmot_ros.tracking.history import unseen
 from transmot_ros.tracking.identity.similarity import appearance_changed, has_appearance
+from transmot_ros.tracking.motion.depth import depth_disagrees
 from transmot_ros.tracking.state import Record
 
 MAX_CANDIDATES = 3  # Budget: for each tracklet, its match and the two nearest competitors.
@@ -45,6 +46,7 @@ def match_by_motion(frame: FrameState, settings: Record) -> Matches:
         same_class = tracklet.labels[0] == candidates[candidate_row].label
         is_confident = tracklet.hit_streak >= settings.K_r and not appearance_changed(tracklet)
         is_confident &= not (tracklet.pinned and has_appearance(tracklet))  # Its appearance is checked every time.
+        is_confident &= not depth_disagrees(tracklet, candidates[candidate_row], stats)
         if iou <= tau_M or contested or not same_class or not is_confident:
             ious[pair] = 0.0
     return choose_matches(pairs, ious, np.full(len(pairs), CONFIDENCE))

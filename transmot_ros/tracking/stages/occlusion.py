@@ -98,4 +98,4 @@ def _top_distance(geometry: Geometry, tracklet: Record, candidate: Record) -> fl
 def _stood_still(geometry: Geometry, tracklet: Record) -> bool:
     """The steady filter keeps the velocity that it had at the last detection."""
     x, y = tracklet.steady_filter[0, VELOCITY], tracklet.steady_filter[1, VELOCITY]
-    return tracklet.hits > 2 and x**2 + y**2 < STILL_SPEED**2 * geometry.area(tracklet.history[0].box)
+    return tracklet.hits > 2 and x**2 + y**2 < STILL_SPEED**2 * geometry.squared_side(tracklet.history[0].box)

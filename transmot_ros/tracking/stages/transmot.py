@@ -32,7 +32,7 @@ class PairScorer:
         self.observer: Observer | None = None
         self._builder = GraphBuilder(geometry, config.columns)
         self._engine = engine
-        self._no_scores = PairScores(*(np.zeros((0, width), np.float32) for width in (1, 1, len(geometry.NUMBERS))))
+        self._no_scores = PairScores(*(np.zeros((0, width), np.float32) for width in (1, 1, geometry.GIVEN)))
         self._predicts_iou = not config.paper_objective
 
     def score(self, frame: FrameState, links: Links, embeddings: Embeddings, settings: Settings) -> PairScores:
@@ -60,7 +60,7 @@ def baseline_scores(frame: FrameState, links: Links) -> PairScores:
         elif candidate_row != VIRTUAL_ROW:
             match[pair, 0] = frame.geometry.iou(frame.tracklets[row].box, frame.candidates[candidate_row].box)
             predicted_iou[pair, 0] = 1
-    return PairScores(match, predicted_iou, np.full((len(links), len(frame.geometry.NUMBERS)), -1, np.float32))
+    return PairScores(match, predicted_iou, np.full((len(links), frame.geometry.GIVEN), -1, np.float32))
 
 
 @kernel

@@ -1,0 +1,83 @@
+"""Each tracklet's distance from the camera, and what a candidate's depth says about a pair.
+
+Depths are logarithms, so any unit will do. A reading is often that of an occluder or of the background, and a whole
+stream of them may be wrong. So a tracklet ignores stray readings, and the stream's record sets how far any is trusted.
+"""
+
+import math
+
+from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.motion.kalman import POSITION, POSITION_VARIANCE, VELOCITY, correct, predict, start
+from transmot_ros.tracking.state import Record
+
+MIN_ERROR = 0.02  # Estimate: a body is about this share of its distance thick, however good the sensor is.
+WANDER = 0.003  # Estimate: the variance that a log depth gains in a second,
+ACCELERATION = 0.02  # and that its rate gains: a walker at 5 m reaches full speed within a few seconds.
+INITIAL_RATE = 0.05  # Estimate: the variance of that rate at first.
+SETTLING = 1.0  # Estimate: seconds in which the rate fades without readings.
+STRAY = 4.0  # Estimate: a reading is of something else from this many standard deviations away.
+MAX_SUPPORT = 0.6  # Estimate: seconds of stray readings in plain view after which the filter was the one in error.
+FULL_SUPPORT = 0.15  # Estimate: seconds of readings that agree, after which a tracklet's depth is trusted in full.
+STATS_RATE = 0.02  # Estimate: the stream's record follows its last 50 readings of objects in plain view,
+USELESS = 0.4  # and depth counts for nothing once this share of them are stray.
+IN_PLAIN_VIEW = 0.2  # Estimate: the largest share of such an object that is inside another box.
+MIN_TRUST = 0.25  # Estimate: from this trust, a stray depth sends a pair to the network.
+
+
+@kernel
+def predict_depth(tracklet: Record, seconds: float) -> None:
+    if tracklet.depth_support:
+        predict(tracklet.depth, seconds, WANDER, ACCELERATION)
+        tracklet.depth[VELOCITY] *= SETTLING / (SETTLING + seconds)
+
+
+@kernel
+def correct_depth(tracklet: Record, candidate: Record, stats: Record, seconds: float) -> None:
+    """Take in a matched candidate's depth. `seconds` is the usual step between frames."""
+    if not candidate.depth:
+        return
+    measured, is_plain = math.log(candidate.depth), candidate.covered < IN_PLAIN_VIEW
+    if tracklet.depth_support:
+        error = abs(measured - tracklet.depth[POSITION])
+        is_stray = error > STRAY * _deviation(tracklet, stats)
+        if is_plain:
+            stats.depth_readings += 1
+            rate = max(STATS_RATE, 1 / (stats.depth_readings + 2))
+            stats.stray_depths += rate * (is_stray - stats.stray_depths)
+            stats.depth_error += rate * (min(error, 2 * stats.depth_error + MIN_ERROR) - stats.depth_error)
+        if not is_stray:
+            correct(tracklet.depth, measured, _noise(stats))
+            tracklet.depth_support = min(tracklet.depth_support + seconds, MAX_SUPPORT)
+            return
+        # What is nearer and overlaps it is an occluder, which may stay for long.
+        is_occluder = not is_plain and measured < tracklet.depth[POSITION]
+        tracklet.depth_support = max(tracklet.depth_support - min(seconds, MAX_SUPPORT / 3) * (not is_occluder), 0.0)
+    if not tracklet.depth_support:
+        start(tracklet.depth, measured, _noise(stats), INITIAL_RATE)
+        tracklet.depth_support = min(seconds, FULL_SUPPORT / 2)
+
+
+@kernel
+def compare_depth(tracklet: Record, candidate: Record, stats: Record) -> tuple[float, float, float]:
+    """The trust from 0 to 1, and how much further the candidate is than expected: as a logarithm, and in deviations."""
+    if not (candidate.depth and tracklet.depth_support):
+        return 0.0, 0.0, 0.0
+    trust = min(tracklet.depth_support / FULL_SUPPORT, 1.0) * max(1 - stats.stray_depths / USELESS, 0.0)
+    gap = math.log(candidate.depth) - tracklet.depth[POSITION]
+    return trust, gap, gap / _deviation(tracklet, stats)
+
+
+@kernel
+def depth_disagrees(tracklet: Record, candidate: Record, stats: Record) -> bool:
+    trust, _, deviations = compare_depth(tracklet, candidate, stats)
+    return trust > MIN_TRUST and abs(deviations) > STRAY
+
+
+@kernel
+def _noise(stats: Record) -> float:
+    return MIN_ERROR**2 + stats.depth_error**2
+
+
+@kernel
+def _deviation(tracklet: Record, stats: Record) -> float:
+    return math.sqrt(tracklet.depth[POSITION_VARIANCE] + _noise(stats))
