@@ -2,8 +2,10 @@ from array import array
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CameraInfo, Image
+from tf2_msgs.msg import TFMessage
 from transmot_ros.msg import TrackArray, TrackState
 from vision_msgs.msg import Detection2D, Detection2DArray
 from visualization_msgs.msg import Marker, MarkerArray
@@ -25,7 +27,7 @@ def test_a_bare_box_with_the_detectors_id_comes_out_with_ours_and_can_be_traced(
         robot.detections.publish(serialize_message(message))
         answer = robot.answer()
     (track,) = answer.detections
-    assert (track.id, track.bbox.center.theta, track.header) == ("1", 0.5, message.header)
+    assert (track.id, track.bbox.center.theta, track.header) == ("1", pytest.approx(0.5), message.header)
     assert [(state.id, state.detection_index) for state in latest(robot, states, 4 / 30).tracks] == [(1, 1)]
     assert robot.diagnostics(lambda values: values["frames"] == "5")["dropped boxes"] == "5"
 
@@ -85,17 +87,13 @@ def test_depth_gives_positions_velocities_and_markers(robot):
 
 
 def test_in_target_frame_the_cameras_own_motion_is_taken_out(start):
-    tf2_ros = pytest.importorskip("tf2_ros", reason="tf2 is not installed")
-    from geometry_msgs.msg import TransformStamped
-
     robot = start(target_frame="odom").connect()
-    broadcaster = tf2_ros.TransformBroadcaster(robot.node)
-    robot.wait(broadcaster.pub_tf.get_subscription_count)
+    tf = robot.publisher(TFMessage, "/tf")
 
     def drive_left(seconds):
         transform = robot.stamped(TransformStamped(child_frame_id="camera"), seconds)
         transform.header.frame_id, transform.transform.translation.x = "odom", 5.0 - 0.2 * seconds
-        broadcaster.sendTransform(transform)
+        tf.publish(TFMessage(transforms=[transform]))
 
     answer, states = watch_people_at_two_metres(robot, 31, drive_left)
     assert (answer.header.frame_id, answer.detections[0].header.frame_id) == ("camera", "odom")

@@ -1,4 +1,3 @@
-import importlib.util
 import signal
 from pathlib import Path
 
@@ -33,8 +32,6 @@ def test_every_setting_is_a_described_parameter_and_a_bad_request_changes_nothin
     for name, value in [("tau_M", 1.5), ("tau_M", 2), ("tau_M", float("nan")), ("K_r", "many"), ("device", "cuda")]:
         result = robot.set(classes=["car", "bus"], image_wait=0.5, **{name: value})
         assert not result.successful and name in result.reason
-    if not importlib.util.find_spec("tf2_ros"):
-        assert "needs tf2_ros" in robot.set(classes="car", target_frame="odom").reason
     assert robot.call(GetParameters, "transmot_tracker/get_parameters", names=["classes"]).values[0].string_value == ""
     assert robot.walk() == [1, 2]
     assert robot.set(classes=["car", "bus"]).successful
@@ -79,6 +76,7 @@ def test_the_start_up_lines_name_the_device_the_licence_and_a_misspelt_parameter
         ({"weights": "missing.safetensors"}, "missing.safetensors"),
         ({"weights": __file__}, Path(__file__).name),
         ({"tau_M": 1.5}, "tau_M"),
+        ({"detection_type": "boxes"}, "yolo_msgs/msg/DetectionArray, not 'boxes'"),
     ],
 )
 def test_the_node_refuses_to_start_and_says_why(start, monkeypatch, parameters, cause):

@@ -66,13 +66,18 @@ def same_but_for_padding(ours, message):
     return ours[:2] == theirs[:2] and deserialize_message(inverted, type(message)) == message
 
 
-def test_the_message_type_is_upstreams():
-    description = Path(get_package_share_directory("vision_msgs"), "msg", "Detection2DArray.json")
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("Detection2DArray", "214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"),
+        ("Detection3DArray", "793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018"),
+    ],
+)
+def test_the_message_type_is_upstreams(name, digest):
+    description = Path(get_package_share_directory("vision_msgs"), "msg", f"{name}.json")
     if not description.exists():
         pytest.skip("this distro has no type hashes")
-    assert json.loads(description.read_text())["type_hashes"][0]["hash_string"] == (
-        "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"
-    )
+    assert json.loads(description.read_text())["type_hashes"][0]["hash_string"] == f"RIHS01_{digest}"
 
 
 @quick

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from transmot_ros import Tracker
 from transmot_ros.stream.clock import Step, StreamClock
-from transmot_ros.stream.continuity import Continuity
+from transmot_ros.stream.continuity import Boxes, Continuity
 from transmot_ros.stream.header import SECOND
 
 FORWARD, UNSTAMPED, OUT_OF_ORDER, DEFERRED, REBASED, RESTART = Step
@@ -17,7 +17,7 @@ EPOCH = 1_700_000_000
 @functools.cache
 def no_tracks():
     """With nothing to continue, the stamps alone decide. test_bad_stamps.py has the cases with tracks."""
-    return Continuity(Tracker(device="cpu"), np.zeros((0, 4)))
+    return Continuity(Tracker(device="cpu"), lambda seconds: Boxes(np.zeros((0, 4)), None))
 
 
 def run(stamps, period=0.1):

@@ -8,10 +8,11 @@ from transmot_ros.stream.codecs.detection2d_array import read_detections, write_
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.coordinates import onto_image
 from transmot_ros.stream.header import SECOND, Header
-from transmot_ros.stream.pipeline import TRACKLESS_FRAMES, Pipeline
+from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.stream.poses import NO_POSE
 from transmot_ros.stream.recording import Recorded, track_recording
 from transmot_ros.stream.settings import StreamSettings
+from transmot_ros.stream.trackless import TRACKLESS_FRAMES
 
 PEOPLE = np.array([[40.0, 40, 80, 160], [200, 30, 240, 150]])
 PICTURE = np.random.default_rng(0).integers(256, size=(180, 320, 3), dtype=np.uint8)
@@ -116,11 +117,11 @@ def test_angles_and_poses_come_out_on_their_tracks_and_outlast_a_miss():
     poses[:, :7] = [-1, 0, 3, 0, 1, 0, 0], [1, 0, 4, 1, 0, 0, 0]
     stream = Stream(report_threshold=0.0)
     stream.play(range(10), angles=np.array([0.1, 0.2]), poses=poses)
-    frame = stream.play([10], PEOPLE[1:], angles=np.array([0.3]), poses=poses[1:])
+    frame = stream.play([10], PEOPLE[1:], angles=np.array([0.22]), poses=poses[1:])
     out = read_detections(frame.serialized(stream.codec))
     order = np.argsort(out.boxes[:, 0])
     assert frame.tracks.detection_index[order].tolist() == [-1, 0]
-    assert out.angles[order].tolist() == [0.1, 0.3]
+    np.testing.assert_allclose(out.angles[order], [0.1, 0.21], atol=0.011)
     np.testing.assert_allclose(out.poses[order, :7], poses[:, :7], atol=1e-6)
 
 

@@ -11,7 +11,16 @@ from rclpy.node import Node
 from transmot_ros.node.topics import Output
 from transmot_ros.tracking.tracks import Stage, Tracks
 
-FAULTS = ("dropped frames", "refused frames", "stray frames", "dropped boxes", "lost images", "late images")
+FAULTS = (
+    "dropped frames",
+    "refused frames",
+    "stray frames",
+    "dropped boxes",
+    "dropped poses",
+    "lost images",
+    "late images",
+    "frames without a transform",
+)
 
 
 class Diagnostics:

@@ -5,7 +5,6 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import Image
-from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from transmot_ros.msg import TrackArray, TrackEvent, TrackEventArray
@@ -24,11 +23,11 @@ _MAX_EXTENT = 16_384  # pixels. This is beyond any camera, so a box further out 
 
 
 class Outputs:
-    """The publishers."""
+    """The publishers. `kind` is the type of the detections."""
 
-    def __init__(self, node: Node, pipeline: Pipeline) -> None:
-        self.tracks = Output(node, Detection2DArray, "tracks", depth=QUEUE_DEPTH)
-        self.predicted = Output(node, Detection2DArray, "~/predicted")
+    def __init__(self, node: Node, pipeline: Pipeline, kind: type) -> None:
+        self.tracks = Output(node, kind, "tracks", depth=QUEUE_DEPTH)
+        self.predicted = Output(node, kind, "~/predicted")
         self._states = Output(node, TrackArray, "~/states", depth=QUEUE_DEPTH)
         self._events = Output(node, TrackEventArray, "~/events", depth=QUEUE_DEPTH)
         self._target = Output(node, PoseStamped, "~/target", depth=1)
@@ -52,7 +51,7 @@ class Outputs:
             self._states.publish(self._serialized_states(frame))
         if frame.pose_frame and self._markers.wanted:
             self._markers.publish(markers(frame))
-        if self._debug_image.wanted:
+        if self._debug_image.wanted and not frame.is_3d:
             self._debug_image.publish(frame.header.put_on(image_message(self._picture(frame))))
 
     def _publish_target(self, frame: Frame) -> None:
@@ -69,7 +68,7 @@ class Outputs:
 
     def _serialized_states(self, frame: Frame) -> bytes:
         occluded = self._pipeline.tracker.occluded()
-        located = frame.locations and self._pipeline.localizer.locator.predict(occluded, frame.seconds)
+        located = self._pipeline.locate(occluded, frame)
         rows = state_rows(frame.tracks, frame.locations, occluded=False) + state_rows(occluded, located, occluded=True)
         return write_states(frame.header, rows, frame.pose_frame)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.lifecycle import LifecycleNode
-from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from transmot_ros.declaration import Declared, Setting
@@ -23,6 +22,7 @@ class ConfigurableNode(LifecycleNode):
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+        self._showing = False
 
     def declare_parameters(self, namespace: str, parameters: list[tuple], ignore_override: bool = False) -> Any:
         """Skip overrides without a value. ROS reads `name: []` as one, and Jazzy's rclpy would refuse to start."""
@@ -49,19 +49,28 @@ class ConfigurableNode(LifecycleNode):
             for name, declared in group.declarations().items():
                 self.declare_parameter(name, getattr(group, name), _descriptor(declared), ignore_override=True)
 
-
-def on_change(node: Node, declarations: Mapping[str, Setting], apply: Callable[[dict[str, Any]], None]) -> None:
-    """Pass each request's settings to `apply`, whose ValueError refuses the whole request."""
-
-    def callback(parameters: list[Parameter]) -> SetParametersResult:
+    def show_settings(self, group: Declared) -> None:
+        """Give the parameters the values that are now in force. `on_change` does not take that for the user's wish."""
+        changed = [name for name in group.declarations() if self.get_parameter(name).value != getattr(group, name)]
+        self._showing = True
         try:
-            apply({p.name: _plain(p, declarations[p.name]) for p in parameters if p.name in declarations})
-        except (ValueError, ImportError) as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
+            self.set_parameters([Parameter(name, value=getattr(group, name)) for name in changed])
+        finally:
+            self._showing = False
 
-    # Humble has no callback for after a change, so this one both checks and applies.
-    node.add_on_set_parameters_callback(callback)
+    def on_change(self, declarations: Mapping[str, Setting], apply: Callable[[dict[str, Any]], None]) -> None:
+        """Pass each request's settings to `apply`, whose ValueError refuses the whole request."""
+
+        def callback(parameters: list[Parameter]) -> SetParametersResult:
+            try:
+                if not self._showing:
+                    apply({p.name: _plain(p, declarations[p.name]) for p in parameters if p.name in declarations})
+            except (ValueError, ImportError) as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=True)
+
+        # Humble has no callback for after a change, so this one both checks and applies.
+        self.add_on_set_parameters_callback(callback)
 
 
 def _descriptor(declared: Setting) -> ParameterDescriptor:

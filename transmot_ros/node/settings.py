@@ -12,8 +12,16 @@ class NodeSettings(Declared):
     """The node's parameters, besides those of `Pipeline`."""
 
     autostart: bool = setting(True, "Configure and activate at once, without a lifecycle manager.", live=False)
+    detection_type: str = setting(
+        "auto",
+        "The type of `detections` and `tracks`, such as `vision_msgs/Detection3DArray`. `auto` is the publisher's.",
+        live=False,
+    )
     image_transport: str = setting(
         "raw", "Whether to read `image` or `image/compressed`.", choices=("raw", "compressed"), live=False
+    )
+    depth_transport: str = setting(
+        "raw", "Whether to read `depth` or `depth/compressedDepth`.", choices=("raw", "compressedDepth"), live=False
     )
     # Chosen by judgement, to cover the tens of milliseconds that Fast DDS's defaults can delay a 1080p image.
     image_wait: float = setting(
@@ -27,7 +35,6 @@ class NodeSettings(Declared):
         "Most seconds of work for which a backlog is tracked in full. 0 always skips to the newest frame.",
         limits=(0.0, 10.0),
     )
-    target_frame: str = setting("", "The fixed tf frame in which to filter 3D positions. Empty is the camera's frame.")
     identities_file: str = setting(
         "", "The file of `~/save_identities` and `~/load_identities`. If it exists at the start, it is loaded."
     )

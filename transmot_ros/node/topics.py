@@ -1,6 +1,6 @@
 """Subscriptions whose reliability follows their publishers', and publishers that work only for a subscriber."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -40,6 +40,15 @@ class Input:
             raise ValueError(f"{override} must be {descriptor.description}, not {reliability!r}")
         self._override = _RELIABILITIES[reliability]
 
+    def set_type(self, kind: type) -> None:
+        """Take another type of message, from the next `connect` on."""
+        self.disconnect()
+        self._kind = kind
+
+    def published_types(self) -> set[str]:
+        """The types that the topic's publishers have."""
+        return {publisher.topic_type for publisher in self._publishers()}
+
     def connect(self) -> None:
         """Subscribe, or subscribe anew if the publishers now call for the other reliability."""
         offered = [publisher.qos_profile.reliability for publisher in self._publishers()]
@@ -78,8 +87,8 @@ class Input:
         self.received += len(messages)
         return messages
 
-    def why_silent(self) -> str:
-        """The likely cause, from the graph."""
+    def why_silent(self, other_types: Collection[str] = ()) -> str:
+        """The likely cause, from the graph. A topic of one of the `other_types` would do too."""
         wanted = f"{self._kind.__module__.split('.')[0]}/msg/{self._kind.__name__}"
         publishers = self._publishers()
         if publishers and all(publisher.topic_type != wanted for publisher in publishers):
@@ -90,9 +99,9 @@ class Input:
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if wanted in types and name not in own and self._node.count_publishers(name)
+            if {wanted, *other_types} & set(types) and name not in own and self._node.count_publishers(name)
         ]
-        return "nothing publishes it" + (f", but {', '.join(others[:5])} has that type" if others else "")
+        return "nothing publishes it" + (f", but {', '.join(others[:5])} has a suitable type" if others else "")
 
     def _publishers(self) -> list[Any]:
         return self._node.get_publishers_info_by_topic(self.topic)
@@ -106,12 +115,21 @@ class Output:
     """A reliable publisher, which subscribers of either reliability hear."""
 
     def __init__(self, node: Node, kind: type, name: str, depth: int = 10) -> None:
-        overrides = QoSOverridingOptions((*_QUEUE_POLICIES, QoSPolicyKind.RELIABILITY))
-        self._publisher = node.create_publisher(kind, name, depth, qos_overriding_options=overrides)
+        self._node, self._name, self._depth = node, name, depth
+        self._advertise(kind)
         self.topic: str = self._publisher.topic_name
-        self.publish = self._publisher.publish
+
+    def set_type(self, kind: type) -> None:
+        """Publish another type of message from now on."""
+        self._node.destroy_publisher(self._publisher)
+        self._advertise(kind)
 
     @property
     def wanted(self) -> bool:
         """Whether anything subscribes."""
         return self._publisher.get_subscription_count() > 0
+
+    def _advertise(self, kind: type) -> None:
+        overrides = QoSOverridingOptions((*_QUEUE_POLICIES, QoSPolicyKind.RELIABILITY))
+        self._publisher = self._node.create_publisher(kind, self._name, self._depth, qos_overriding_options=overrides)
+        self.publish = self._publisher.publish

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from rclpy.node import Node
 
 from transmot_ros.node.topics import Input
+from transmot_ros.stream.codecs.table import CODECS
 
 # Both were chosen by judgement, so that the usual hiccups of discovery at start-up log nothing.
 SILENT_SECONDS = 3
@@ -26,7 +27,7 @@ class Watchdog:
         self._detections, self._images = detections, images
         self._received = self._silent_checks = self._busy_checks = 0
 
-    def check(self, totals: Mapping[str, int]) -> str | None:
+    def check(self, totals: Mapping[str, int], uses_images: bool) -> str | None:
         """Log what is newly wrong. Returns the reason, if detections have been missing for a while."""
         for fault, remedy in REMEDIES.items():
             if totals.get(fault, 0) >= MIN_FAULTS:
@@ -34,13 +35,13 @@ class Watchdog:
         if self._detections.received > self._received:
             self._received, self._silent_checks = self._detections.received, 0
             self._busy_checks += 1
-            if self._busy_checks == SILENT_SECONDS and not self._images.received:
+            if self._busy_checks == SILENT_SECONDS and uses_images and not self._images.received:
                 self._log.info(f"No images on {self._images.topic}: {self._images.why_silent()}. Tracking from boxes.")
             return None
         self._silent_checks += 1
         if self._silent_checks < SILENT_SECONDS:
             return None
-        reason = f"No detections on {self._detections.topic}: {self._detections.why_silent()}."
+        reason = f"No detections on {self._detections.topic}: {self._detections.why_silent(CODECS)}."
         if self._silent_checks == SILENT_SECONDS:
             self._log.warning(reason)
         return reason

@@ -42,6 +42,11 @@ class Backlog:
         """Queue messages."""
         self._queue.extend(messages)
 
+    def clear(self) -> None:
+        """Drop every message."""
+        self.dropped += len(self._queue)
+        self._queue.clear()
+
     def pop(self, max_catch_up: float) -> QueuedMessage:
         """The oldest frame, or the newest if catching up would take `max_catch_up` seconds or more in all."""
         behind = len(self._queue) - 1

@@ -28,6 +28,22 @@ def onto_image(boxes: np.ndarray, size: Size | None, settings: StreamSettings) -
     return (boxes - margin) * scale
 
 
+def turned_onto_image(
+    boxes: np.ndarray, angles: np.ndarray | None, size: Size | None, settings: StreamSettings
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The same for boxes that may be turned. Stretching the image changes their angles and their sides."""
+    if angles is None or settings.box_coordinates == "image":
+        return onto_image(boxes, size, settings), angles
+    unit = onto_image(np.array([[0.0, 0, 1, 1]]), size, settings)[0]
+    origin, scale = unit[:2], unit[2:] - unit[:2]
+    cosine, sine = np.cos(angles), np.sin(angles)
+    along, across = np.column_stack([cosine, sine]) * scale, np.column_stack([-sine, cosine]) * scale
+    with np.errstate(over="ignore", invalid="ignore"):  # The tracker drops boxes that are not finite.
+        centres = origin + scale * (boxes[:, :2] + boxes[:, 2:]) / 2
+        halves = (boxes[:, 2:] - boxes[:, :2]) / 2 * np.column_stack([np.hypot(*along.T), np.hypot(*across.T)])
+        return np.hstack([centres - halves, centres + halves]), np.arctan2(along[:, 1], along[:, 0])
+
+
 class CoordinateCheck:
     """Watches for boxes that plainly are not measured in the image's pixels, whose crops would show something else."""
 

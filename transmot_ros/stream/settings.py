@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from transmot_ros.declaration import Declared, setting
+from transmot_ros.stream.header import SECOND
 
 SIDE_LIMITS = (1, 100_000)  # pixels
 
@@ -37,6 +39,14 @@ class StreamSettings(Declared):
     max_prediction: float = setting(
         2.0, "Seconds after the latest detections for which boxes are still predicted.", limits=(0.0, 60.0)
     )
+    target_frame: str = setting(
+        "", "The fixed tf frame in which to track 3D boxes and filter positions. Empty is the sensor's frame."
+    )
+
+    @cached_property
+    def image_tolerance_ns(self) -> int:
+        """`image_tolerance` in the unit of stamps."""
+        return round(self.image_tolerance * SECOND)
 
     def wanted_rows(self, classes: np.ndarray) -> np.ndarray | slice:
         """The rows of `classes` that pass the class filters."""
