@@ -51,3 +51,33 @@ def test_each_switch_is_listed_with_its_frame_label_and_ids(transmot, walk, resu
     assert json.loads(transmot("eval", walk, results, "--switches", "--json").out)["switches"] == [
         {"sequence": "walk", "frame": 12, "label": 2, "old_id": 2, "new_id": 7}
     ]
+
+
+def relabel(walk, classes):
+    rows = [line.split(",") for line in (walk / "gt/gt.txt").read_text().splitlines()]
+    (walk / "gt/gt.txt").write_text("".join(",".join([*row[:7], classes[row[1]], "1\n"]) for row in rows))
+
+
+def test_labels_of_one_other_class_are_scored(transmot, walk, results):
+    relabel(walk, {"1": "3", "2": "3"})
+    scores = json.loads(transmot("eval", walk, results, "--json").out)
+    assert scores["combined"]["hota"] == 100 and "classes" not in scores
+
+
+def test_several_classes_have_a_row_each_unless_the_sequence_is_motchallenges(transmot, walk, results):
+    relabel(walk, {"1": "1", "2": "7"})
+    (results / "walk.txt").write_text("".join(f"{n},1,{20 + 3 * n},20,40,90,1,-1,-1,-1\n" for n in range(1, 31)))
+    table = [line.split()[:3] for line in transmot("eval", walk, results).out.splitlines()[-3:]]
+    assert table == [["Combined", "70.71", "50.00"], ["Class", "1", "100.00"], ["Class", "7", "0.00"]]
+    own = walk.rename(walk.with_name("MOT17-02"))
+    assert transmot("eval", own, results / "walk.txt").out.splitlines()[-1].split()[:2] == ["Combined", "100.00"]
+
+
+def test_csv_results_score_as_motchallenges_do_and_their_classes_count(transmot, walk, tmp_path):
+    relabel(walk, {"1": "2", "2": "1"})  # The detector has them the other way round.
+    scores = {}
+    for kind in "mot", "csv":
+        transmot("track", walk, "--out", tmp_path / kind, "--format", kind)
+        scores[kind] = json.loads(transmot("eval", walk, tmp_path / kind, "--json").out)
+    assert scores["csv"]["combined"] == pytest.approx(scores["mot"]["combined"], abs=0.1)
+    assert scores["mot"]["classes"]["1"]["hota"] > 50 and scores["csv"]["classes"]["1"]["hota"] == 0

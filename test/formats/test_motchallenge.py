@@ -114,3 +114,18 @@ def test_a_written_sequence_reads_back(tmp_path):
     assert (second.size, second.stamps.tolist()) == (first.size, first.stamps.tolist())
     for table in ("detections", "labels", "scenery"):
         np.testing.assert_equal(vars(getattr(second, table)), vars(getattr(first, table)))
+
+
+@pytest.mark.parametrize("folder", ["../elsewhere", "img1/../../elsewhere", "/elsewhere", r"..\elsewhere"])
+def test_images_are_never_taken_from_outside_the_sequence(tmp_path, folder):
+    with pytest.raises(ValueError, match=r"seqinfo\.ini: imDir=.* leads out"):
+        read_sequence(make(tmp_path / "walk", INFO.replace("img1", folder)))
+
+
+def test_a_column_of_seconds_stands_in_for_the_rate(tmp_path):
+    path = tmp_path / "boxes.csv"
+    path.write_text("frame,time,x1,y1,x2,y2\n1,10.0,1,2,3,4\n2,10.5,1,2,3,4\n4,10.7,1,2,3,4\n")
+    assert read_sequence(path).stamps.tolist() == [10, 10.5, 10.6, 10.7]
+    path.write_text("frame,time,x1,y1,x2,y2\n1,0,1,2,3,4\n2,33,1,2,3,4\n")
+    with pytest.raises(ValueError, match="--rate"):
+        read_sequence(path)

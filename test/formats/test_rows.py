@@ -129,3 +129,72 @@ def test_written_tracks_read_back(tmp_path_factory, boxes):
     read = rows.read_tracks(path)
     assert (read.frames.tolist(), read.ids.tolist()) == ((index // 2).tolist(), (index + 1).tolist())
     np.testing.assert_allclose(read.boxes, np.reshape(boxes, (-1, 4)), atol=0.011)
+
+
+CORNERS = [(10, 20, 40, 60), (100, 50, 160, 90)]
+CUBOID = "1.5,1.6,4,2,1.7,20,0.1"
+LAYOUTS = {
+    "corners": "frame,x1,y1,x2,y2,score,class\n1,10,20,40,60,0.9,Car\n2,100,50,160,90,0.5,Pedestrian\n",
+    "from zero": "Frame,X1,Y1,X2,Y2,Score,Class\n0,10,20,40,60,0.9,Car\n1,100,50,160,90,0.5,Pedestrian\n",
+    "pandas": ",xmin,ymin,xmax,ymax,confidence,class,name,frame\n0,10,20,40,60,0.9,2,Car,0\n"
+    "0,100,50,160,90,0.5,0,Pedestrian,1\n",
+    "centres": "label;cx;cy;w;h;conf;frame;file\nCar;25;40;30;40;0,9;1;a.jpg\nPedestrian;130;70;60;40;0,5;2;b.jpg\n",
+    "joined files": "frame,x1,y1,x2,y2,score,class\n1,10,20,40,60,0.9,Car\n"
+    "frame,x1,y1,x2,y2,score,class\n2,100,50,160,90,0.5,Pedestrian\n",
+    "mot with names": "1,-1,10,20,30,40,0.9,Car\n2,-1,100,50,60,40,0.5,Pedestrian\n",
+    "kitti": "0 -1 Car -1 -1 -10 10 20 40 60 -1 -1 -1 -1000 -1000 -1000 -10 0.9\n"
+    "1 -1 Pedestrian -1 -1 -10 100 50 160 90 -1 -1 -1 -1000 -1000 -1000 -10 0.5\n",
+    "ab3dmot": f"0,2,10,20,40,60,0.9,{CUBOID},0.2\n1,1,100,50,160,90,0.5,{CUBOID},0.2\n",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_gives_the_same_detections(file, layout):
+    table = rows.read_detections(file(LAYOUTS[layout]))
+    np.testing.assert_array_equal(table.boxes, CORNERS)
+    assert (table.frames.tolist(), table.scores.tolist()) == ([0, 1], [0.9, 0.5])
+    assert table.classes.tolist() == ["Car", "Pedestrian"]
+
+
+def test_a_long_class_name_is_not_taken_for_a_title(file):
+    text = 'frame,x1,y1,x2,y2,class\n1,1,2,3,4,"a man in a red shirt, seated"\n2,1,2,3,4,\n'
+    assert rows.read_detections(file(text)).classes.tolist() == ["a man in a red shirt, seated", ""]
+
+
+@pytest.mark.parametrize(("name", "angle"), [("angle", np.pi / 6), ("angle_deg", 30)])
+def test_angles_and_depths_are_read_by_the_header(file, name, angle):
+    table = rows.read_detections(file(f"frame,cx,cy,w,h,{name},depth\n1,5,5,2,4,{angle},\n2,5,5,2,4,,2.5\n"))
+    np.testing.assert_allclose([table.angles, table.depths], [[np.pi / 6, 0], [np.nan, 2.5]])
+
+
+def test_3d_boxes_are_read_by_the_header_and_keep_their_logits(file):
+    table = rows.read_detections(file("frame,x,y,z,length,width,height,yaw,score\n1,9,-2,0.5,4,2,1.5,0.3,-3\n"))
+    assert (table.boxes.tolist(), table.scores.tolist()) == ([[9, -2, 0.5, 4, 2, 1.5, 0.3]], [-3])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("0.5", "91"), r"line 2: the score is 91, where most lie between 0 and 1"),
+        (CLEAN * 10 + "4,-1,1,2,3,4,1.2,2,-1,-1\n", r"line 31: the score is 1.2"),
+        ("1,10,20,40,60,0.9,2\n", r"line 1: .* add a header"),
+        ("1,10.5,20,40,60,0.9,2\n", r"line 1: the id is 10.5.* add a header"),
+        ("1,2,10,20,40,60,0.9\n1,2,100,50,160,90,0.5\n", r"line 1: .* two corners"),
+        ("frame,x,y,w,h,score\n1,1,2,3,4,0.5\n", r"line 1: the header must say what kind of box"),
+        (",xmin,ymin,xmax,ymax\n0,1,2,3,4\n", r"line 1: the header has no column called frame"),
+        ("frame,x1,y1,x2,y2,score,conf\n1,1,2,3,4,0.5,1\n", r"line 1: 'score' and 'conf' both name the score"),
+        ("frame,x1,y1,x2,y2,class\n1,1,2,3,4,a\n2,1,2,3,4,a,b\n", r"line 3: 7 columns"),
+        ("frame,x1,y1,x2,y2\n1,a,b,c,4\n2,1,2,3,4\n", r"line 2: expected a row"),
+        ("frame,cx,cy,w,h,angle\n1,5,5,2,4,30\n", r"line 2: the angle is 30 radians"),
+        ("0 -1 Car -1 -1 -10 100 50 160 90 0.9\n", r"line 1: 11 columns, where KITTI"),
+    ],
+)
+def test_what_could_be_misread_is_refused(file, text, message):
+    with pytest.raises(ValueError, match=r"det\.txt, " + message):
+        rows.read_detections(file(text))
+
+
+def test_boxes_from_0_to_1_keep_their_precision(tmp_path):
+    boxes = np.array([[0.123456, 0.234567, 0.145678, 0.312345]])
+    rows.write_tracks(TrackTable(np.zeros(1, int), boxes, np.ones(1, int), np.ones(1)), tmp_path / "tracks.txt")
+    np.testing.assert_allclose(rows.read_tracks(tmp_path / "tracks.txt").boxes, boxes, atol=1e-6)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from transmot_ros.tracking.tracks import Tracks
@@ -55,3 +57,9 @@ def test_boxes_far_outside_the_image_and_any_class_name_are_harmless():
     for box in [-1e30, -1e30, 1e30, 1e30], [-500, 10, -400, 50], [1e9, 1e9, 2e9, 2e9]:
         picture = Painter().draw(CANVAS, one(box, name="人\0" * 500), one(box, 8), 0.0)
         assert not painted(picture)[30:].any()
+
+
+def test_a_box_is_turned_about_its_centre_with_the_clock():
+    bar = replace(one([50, 55, 150, 65]), angles=np.array([np.pi / 6]))
+    for picture in Painter().draw(CANVAS, bar, None, 0.0), Painter().draw(CANVAS, one([-9, -9, -5, -5]), bar, 0.0):
+        assert painted(picture)[80:92, 135:148].any() and not painted(picture)[30:66, 135:].any()

@@ -1,9 +1,10 @@
 """`transmot track`."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.progress import Progress
@@ -25,14 +26,31 @@ DetectionsOption = Annotated[
 
 
 def track(
-    inputs: Annotated[list[Path], typer.Argument(help="Sequence folders, detection files, bags, or folders of them.")],
-    out: Annotated[Path, _outputs(metavar="DIR", help="The folder for <name>.txt, in MOTChallenge's format.")],
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Bags, detection files, or MOTChallenge, KITTI and YOLO folders. With --detector: videos, folders of "
+            "images, or a camera's index."
+        ),
+    ],
+    out: Annotated[Path, _outputs(metavar="DIR", help="The folder for the results.")],
+    detector: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Detect with this Hugging Face model, by name or folder.")
+    ] = None,
+    result_format: Annotated[
+        Literal["mot", "kitti", "csv"] | None,
+        _outputs(
+            "--format",
+            help="csv has a header, time, class and velocity. The default is mot, or kitti for KITTI and 3D boxes.",
+        ),
+    ] = None,
     video: Annotated[bool, _outputs("--video", help="Also draw the tracks into <name>.mp4.")] = False,
     bag: Annotated[bool, _outputs("--bag", help="Also write the tracks as a bag, <name>_tracks.")] = False,
+    mcap: Annotated[bool, _outputs("--mcap", help="Store --bag's output as MCAP in place of sqlite3.")] = False,
     interpolate: Annotated[
         float,
         _outputs(
-            min=0, max=3600, metavar="SECONDS", help="Fill gaps up to this long in <name>.txt. Uses future frames."
+            min=0, max=3600, metavar="SECONDS", help="Fill gaps up to this long in the result file. Uses future frames."
         ),
     ] = 0.0,
     offline: Annotated[
@@ -47,6 +65,9 @@ def track(
     detections: DetectionsOption = None,
     detection_topic: Annotated[str | None, _bags(help="Needed where several topics hold detections.")] = None,
     image_topic: Annotated[str | None, _bags(help="Needed where several topics hold a camera's images.")] = None,
+    depth_topic: Annotated[str | None, _bags(help="Needed where several topics hold depth images.")] = None,
+    camera_info_topic: Annotated[str | None, _bags(help="Needed where several topics hold calibrations.")] = None,
+    embeddings_topic: Annotated[str | None, _bags(help="Needed where several topics hold embeddings.")] = None,
 ) -> None:
     """Track recordings, with or without ROS."""
     from transmot_ros.formats.job import Job
@@ -55,10 +76,17 @@ def track(
     from transmot_ros.stream.pipeline import Pipeline
 
     settings = pipeline_settings(assignments, params)
-    options = ReadOptions(not no_images, rate, images, detections, detection_topic, image_topic)
-    sources = [source for path in inputs for source in find_recordings(path)]
-    work = [Job(source, options, settings, out, video, bag, interpolate, offline) for source in sources]
+    topics = detection_topic, image_topic, depth_topic, camera_info_topic, embeddings_topic
+    options = ReadOptions(not no_images, rate, images, detections, *topics, detector)
+    sources = [source for path in inputs for source in find_recordings(path, options)]
+    work = [
+        Job(source, options, settings, out, video, bag or mcap, interpolate, offline, result_format, mcap)
+        for source in sources
+    ]
     _refuse_clashes(work)
+    for job in work:
+        if job.is_live:
+            _prepare_for_camera(job, len(work))
     if len(work) > 1:
         if images or (detections and detections.is_file()):
             raise ValueError(f"one video or detection file cannot serve {len(work)} recordings")
@@ -87,6 +115,18 @@ def _refuse_clashes(work: list["Job"]) -> None:
         for output in job.outputs().values():
             if output.resolve() in inputs:
                 raise ValueError(f"{output} is an input and would be overwritten: choose another --out")
+
+
+def _prepare_for_camera(job: "Job", recordings: int) -> None:
+    """What a camera saw cannot be read again."""
+    if recordings > 1:
+        raise ValueError("a camera is tracked alone, without other inputs")
+    if job.offline and (job.video or job.bag):
+        raise ValueError("--offline makes no video or bag of a camera: record a video first, and track that")
+    if earlier := next((path for path in job.outputs().values() if path.exists()), None):
+        raise FileExistsError(f"{earlier} is an earlier recording: move it, or choose another --out")
+    job.folder.mkdir(parents=True, exist_ok=True)
+    print(f"{job.name}: Ctrl-C ends the recording and writes the results", file=sys.stderr)
 
 
 def _outcomes(work: list["Job"], jobs: int, bars: Progress) -> Iterator[str | Exception]:

@@ -1,17 +1,25 @@
 """A recording's images, from a folder of frames or from a video, one at a time."""
 
+import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from transmot_ros.formats.sequence import Sequence
+from transmot_ros.formats.video import VideoReader
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
+
+
+class Footage(NamedTuple):
+    length: int
+    size: tuple[int, int]  # width and height
+    stamps: np.ndarray | None  # (length,) a video's own seconds
 
 
 def read_frames(sequence: Sequence) -> Iterator[np.ndarray | None]:
@@ -29,35 +37,43 @@ def image_files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: ([int(digits) for digits in re.findall(r"\d+", path.stem)], path.name))
 
 
-def describe_images(images: Path) -> tuple[int, tuple[int, int], float | None]:
-    """How many frames there are, their width and height, and a video's frames a second."""
+def describe_images(images: Path) -> Footage:
+    """A video is read to its end for this."""
     if images.is_dir():
         files = image_files(images)
         if not files:
             raise ValueError(f"{images} holds no images")
         height, width = _read_image(files[0]).shape[:2]
-        return len(files), (width, height), None
-    with _open_video(images) as video:
-        size = int(video.get(cv2.CAP_PROP_FRAME_WIDTH)), int(video.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        return int(video.get(cv2.CAP_PROP_FRAME_COUNT)), size, video.get(cv2.CAP_PROP_FPS) or None
+        return Footage(len(files), (width, height), None)
+    video = VideoReader(images)
+    times = video.times()
+    first, (height, width) = next(times), video.image().shape[:2]
+    stamps = np.array([first, *times])
+    return Footage(len(stamps), (width, height), stamps if np.isfinite(stamps).all() else None)
+
+
+def even_stamps(count: int, rate: float) -> np.ndarray:
+    """Seconds in whole nanoseconds, so that a sequence's bag has the very same times."""
+    if not 0 < rate < math.inf:
+        raise ValueError(f"the frame rate must be above 0, not {rate:g}")
+    return np.round(np.arange(count) / rate, 9)
 
 
 def _folder_frames(folder: Path, kept: list[int]) -> Iterator[np.ndarray]:
-    files, count = image_files(folder), kept[-1] + 1
-    if len(files) < count:
-        raise ValueError(f"{folder} has {len(files)} images for {count} frames")
+    files = image_files(folder)
+    if len(files) <= kept[-1]:
+        raise ValueError(f"{folder} has {len(files)} images for {kept[-1] + 1} frames")
     return (_read_image(files[index]) for index in kept)
 
 
 def _video_frames(path: Path, kept: list[int]) -> Iterator[np.ndarray]:
-    wanted, count = set(kept), kept[-1] + 1
-    with _open_video(path) as video:
-        for index in range(count):
-            found, image = video.read()
-            if not found:
-                raise ValueError(f"{path} ends after {index} of {count} frames")
-            if index in wanted:
-                yield image
+    video, wanted = VideoReader(path), set(kept)
+    times = video.times()
+    for index in range(kept[-1] + 1):
+        if next(times, None) is None:
+            raise ValueError(f"{path} ends after {index} of {kept[-1] + 1} frames")
+        if index in wanted:
+            yield video.image()
 
 
 def _read_image(path: Path) -> np.ndarray:
@@ -65,14 +81,3 @@ def _read_image(path: Path) -> np.ndarray:
     if image is None:
         raise ValueError(f"{path} is not a readable image")
     return image
-
-
-@contextmanager
-def _open_video(path: Path) -> Iterator[cv2.VideoCapture]:
-    video = cv2.VideoCapture(str(path.resolve(strict=True)), cv2.CAP_FFMPEG)
-    try:
-        if not video.isOpened():
-            raise ValueError(f"{path} is not a readable video")
-        yield video
-    finally:
-        video.release()

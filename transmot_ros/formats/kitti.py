@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from transmot_ros.formats import rows
-from transmot_ros.formats.frames import describe_images
+from transmot_ros.formats.frames import describe_images, even_stamps
 from transmot_ros.formats.kitti_camera import CAMERA_FROM_SENSOR
 from transmot_ros.formats.layouts import AB3DMOT, CORNERS, KITTI, Layout
 from transmot_ros.formats.sequence import Sequence
@@ -32,10 +32,18 @@ class KittiSequence(Sequence):
     rectangles: np.ndarray | None = None  # (K, 4) each detection's own 2D box; NaN where it has none
 
 
-def is_sequence(path: Path) -> bool:
+def is_folder(path: Path, part: str = DETECTIONS) -> bool:
     """MOTChallenge's folders have a `det/` too, with `det.txt` in it."""
+    return (
+        not (path / part / "det.txt").exists()
+        and not (path / "seqinfo.ini").exists()
+        and bool(find_sequences(path, part))
+    )
+
+
+def is_sequence(path: Path) -> bool:
     folder = path.absolute().parent
-    return path.suffix == ".txt" and folder.name == DETECTIONS and path.is_file() and not (folder / "det.txt").exists()
+    return path.suffix == ".txt" and folder.name == DETECTIONS and is_folder(folder.parent)
 
 
 def find_sequences(folder: Path, part: str = DETECTIONS) -> list[Path]:
@@ -63,7 +71,7 @@ def read_sequence(
     found = rows.detections_in(table, prefer_3d=True)
     rectangles = np.column_stack([table.get(name, np.nan) for name in CORNERS])
     rectangles[~(rectangles[:, 2:] > rectangles[:, :2]).all(axis=1)] = np.nan
-    stamps = np.round(np.arange(length or found.frames.max(initial=0) + 1) / (rate or RATE), 9)
+    stamps = even_stamps(length or found.frames.max(initial=0) + 1, rate or RATE)
     projection = calibration["P2"] if "P2" in calibration and calibration["P2"].any() else None
     return KittiSequence(
         path.stem, stamps, size, found, images=images, poses=poses, projection=projection, rectangles=rectangles

@@ -6,7 +6,7 @@ from typing import NamedTuple
 MOT, KITTI, AB3DMOT, HEADED = "MOTChallenge", "KITTI", "AB3DMOT", "headed"
 MOT_ROW = "frame, id, left, top, width, height, score"
 TEXT = "class"  # the one column that is not of numbers
-OPTIONAL = ("time", "depth", "angle", "degrees")  # columns whose cells may be empty
+OPTIONAL = ("time", "depth", "angle", "degrees", "sixth")  # columns whose cells may be empty
 
 # The columns of files without a header. KITTI's 3D boxes are along a camera's axes, so they have names of their own.
 _CUBOID = "kitti_height kitti_width kitti_length kitti_x kitti_y kitti_z rotation_y"
@@ -65,13 +65,16 @@ def is_header(cells: list[str]) -> bool:
 def layout_of(header: list[str], row: list[str]) -> Layout:
     """The layout of a file with this header, if it has one, and this first row."""
     if header:
-        return _by_header(header, len(row))
+        return _by_header(header, len(row) or len(header))
     if not row:
         return by_position(MOT, 7)
-    if len(row) >= 10 and (len(row) in (17, 18) or re.match(r"\s*[^\W\d_]", row[2])) and not _is_mot(row):
-        if len(row) not in (17, 18):
+    # KITTI's rows have a class third, and then small numbers for truncation and occlusion.
+    if len(row) >= 10 and all(re.fullmatch(r"\s*(-1|[0-3])(\.\d*)?\s*", cell) for cell in row[3:5]):
+        is_named = re.match(r"\s*[^\W\d_]", row[2])
+        if len(row) in (17, 18) and (is_named or row[9].strip() != "-1"):  # MOTChallenge's may go on with an embedding.
+            return by_position(KITTI, len(row))
+        if is_named:
             raise ValueError(f"{len(row)} columns, where KITTI's tracking format has 17 and a score")
-        return by_position(KITTI, len(row))
     if len(row) == 15 and re.fullmatch(r"\s*[1-9]\d?(\.0*(e\+00)?)?\s*", row[1]):
         return by_position(AB3DMOT, 15)
     if len(row) < 6:
@@ -81,11 +84,6 @@ def layout_of(header: list[str], row: list[str]) -> Layout:
 
 def by_position(name: str, width: int) -> Layout:
     return Layout(name, dict(zip(_POSITIONS[name].split(), range(width), strict=False)), (width, width))
-
-
-def _is_mot(row: list[str]) -> bool:
-    """Rows that go on with an embedding have -1 where KITTI's have the bottom of a box."""
-    return not re.match(r"\s*[^\W\d_]", row[2]) and row[9].strip().startswith("-1")
 
 
 def _meanings(header: list[str]) -> list[str]:

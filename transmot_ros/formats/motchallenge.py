@@ -1,15 +1,14 @@
 """MOTChallenge folders: `seqinfo.ini`, `det/det.txt`, `gt/gt.txt`, and `img1/` or `video.mp4`."""
 
 import configparser
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
 from transmot_ros.formats import rows
-from transmot_ros.formats.frames import describe_images, image_files
+from transmot_ros.formats.frames import describe_images, even_stamps, image_files
 from transmot_ros.formats.sequence import DetectionTable, LabelTable, Sequence
 
 INFO, DETECTIONS, LABELS, VIDEO = "seqinfo.ini", "det/det.txt", "gt/gt.txt", "video.mp4"
@@ -74,29 +73,38 @@ def read_sequence(
         images = images or _find_images(path, info)
         detections = detections or path / DETECTIONS
         if labelled and (path / LABELS).is_file():
-            labels, scenery = _read_labels(path, info)
+            labels, scenery, _ = _read_labels(path, info)
     detections = detections or path
     if not detections.is_file():
         raise FileNotFoundError(f"{name} has no detections: {detections} is missing")
 
-    if rate is not None and not 0 < rate < math.inf:
-        raise ValueError(f"the frame rate must be above 0, not {rate:g}")
-    length, size, rate = info.length, info.size, rate or info.rate
-    if images and not (length and size and rate):
-        count, image_size, video_rate = describe_images(images)
-        length, size, rate = length or count or None, size or image_size, rate or video_rate
-    table = rows.read_detections(detections, length)
-    if rate is None:
-        raise ValueError(f"{path} does not give its frame rate: add --rate, or --images with a video")
+    length, size, stamps = _describe(info, images, rate)
+    found = rows.read_rows(detections, length, from_zero=True)
+    table = rows.detections_in(found)
     length = length or _length(table, labels)
     if not length:
         raise ValueError(f"{detections} has no rows")
-    stamps = np.round(np.arange(length) / rate, 9)  # whole nanoseconds, so that its bag has the very same times
+    if stamps is None:
+        rate = info.rate if rate is None else rate
+        stamps = rows.stamps_in(found, length) if rate is None else even_stamps(length, rate)
+    if stamps is None:
+        raise ValueError(f"{path} does not give its frame rate: add --rate, or --images with a video")
     return Sequence(name, stamps, size, table, labels, images, scenery)
 
 
-def read_truth(folder: Path) -> tuple[LabelTable, LabelTable, int | None]:
-    """A folder's labels, scenery and stated length: all that scoring needs."""
+def read_footage(folder: Path, *, rate: float | None = None) -> Sequence:
+    """The images of a sequence folder, or a plain folder of them, without detections."""
+    info = _read_info(folder / INFO)
+    images = _find_images(folder, info) or folder
+    _, size, stamps = _describe(info, images, rate)
+    if stamps is None:
+        raise ValueError(f"{folder} does not give its frame rate: add --rate")
+    nothing = DetectionTable(np.zeros(0, int), np.zeros((0, 4)), np.zeros(0), np.zeros(0, int))
+    return Sequence(sequence_name(folder), stamps, size, nothing, images=images)
+
+
+def read_truth(folder: Path) -> tuple[LabelTable, LabelTable, np.ndarray, int | None]:
+    """A folder's labels, scenery, labels' classes and stated length: all that scoring needs."""
     if not (folder / LABELS).is_file():
         raise FileNotFoundError(f"{folder} has no labels: {LABELS} is missing")
     info = _read_info(folder / INFO)
@@ -134,16 +142,36 @@ def _read_info(path: Path) -> _Info:
     return _Info(rate, length, size, parser.get("Sequence", "imDir", fallback="img1"))
 
 
+def _describe(
+    info: _Info, images: Path | None, rate: float | None
+) -> tuple[int | None, tuple[int, int] | None, np.ndarray | None]:
+    """The length, image size and stamps, from the options, or else `seqinfo.ini`, or else the images."""
+    length, size, rate, stamps = info.length, info.size, info.rate if rate is None else rate, None
+    if images and not (length and size and rate):
+        footage = describe_images(images)
+        if footage.stamps is not None and footage.length < (length or 0):
+            raise ValueError(f"{images} ends after {footage.length} of {length} frames")
+        length, size, stamps = length or footage.length, size or footage.size, footage.stamps
+    if length and rate is not None:
+        stamps = even_stamps(length, rate)
+    return length, size, None if stamps is None else stamps[:length]
+
+
 def _find_images(folder: Path, info: _Info) -> Path | None:
+    named = PureWindowsPath(info.image_folder)  # It knows both kinds of slash.
+    if named.anchor or ".." in named.parts:
+        raise ValueError(f"{folder / INFO}: imDir={info.image_folder} leads out of its folder; name it with --images")
     frames = folder / info.image_folder
     if frames.is_dir() and image_files(frames):
         return frames
     return folder / VIDEO if (folder / VIDEO).is_file() else None
 
 
-def _read_labels(folder: Path, info: _Info) -> tuple[LabelTable, LabelTable]:
-    mot20 = sequence_name(folder).upper().startswith("MOT20")
-    return rows.read_labels(folder / LABELS, info.length, MOT20_IGNORED_CLASSES if mot20 else rows.IGNORED_CLASSES)
+def _read_labels(folder: Path, info: _Info) -> tuple[LabelTable, LabelTable, np.ndarray]:
+    name = sequence_name(folder).upper()
+    ignored = MOT20_IGNORED_CLASSES if name.startswith("MOT20") else rows.IGNORED_CLASSES
+    table = rows.read_rows(folder / LABELS, info.length)
+    return rows.labels_in(table, ignored, pedestrians_only=name.startswith(("MOT16", "MOT17", "MOT20")))
 
 
 def _length(*tables: DetectionTable | LabelTable | None) -> int:

@@ -1,6 +1,6 @@
 """A tracker's results over a whole recording."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any
@@ -15,23 +15,23 @@ from transmot_ros.offline.smoothing import fill_gaps
 from transmot_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
-    from transmot_ros.tracking.tracker import Tracker
+    from transmot_ros.tracking.base import BaseTracker
 
 
-def track_sequence(tracker: "Tracker", sequence: Sequence, *, images: bool = True, offline: bool = False) -> TrackTable:
+def track_sequence(
+    tracker: "BaseTracker", sequence: Sequence, *, images: bool = True, offline: bool = False
+) -> TrackTable:
     """Reset `tracker` and run it over `sequence`. With `offline`, each frame's tracks depend on later frames too."""
     sequence = sequence.thinned()
     frames = (tracks for tracks, _ in track_frames(tracker, sequence, images=images))
-    if offline:
-        seconds = (sequence.stamps - sequence.stamps[0]).tolist()
-        tracks = tabulate_refined(track_offline(lambda: tracker, zip(seconds, frames, strict=False)))
-    else:
-        tracks = tabulate(frames)
-    return tracks if sequence.source_frames is None else replace(tracks, frames=sequence.source_frames[tracks.frames])
+    if not offline:
+        return sequence.renumbered(tabulate(frames, sequence.detections.boxes.shape[1]))
+    seconds = (sequence.stamps - sequence.stamps[:1]).tolist()
+    return sequence.renumbered(tabulate_refined(track_offline(tracker, zip(seconds, frames, strict=False))))
 
 
 def track_frames(
-    tracker: "Tracker", sequence: Sequence, *, images: bool = True
+    tracker: "BaseTracker", sequence: Sequence, *, images: bool = True
 ) -> Iterator[tuple[Tracks, np.ndarray | None]]:
     """Reset `tracker`, and yield each frame's tracks with the image that it saw."""
     tracker.reset()
@@ -44,38 +44,37 @@ def track_frames(
         if sequence.is_3d:
             more = {"pose": None if sequence.poses is None else sequence.poses[index]}
         elif isinstance(table, MeasuredDetections):
-            more |= {"angles": table.angles[rows] if table.angles[rows].any() else None, "depths": table.depths[rows]}
+            more |= {"angles": table.angles[rows], "depths": table.depths[rows]}
         classes = table.classes[rows] if labelled else None
         yield tracker.update(table.boxes[rows], table.scores[rows], classes, stamp=stamp, **more), image
 
 
 def track_offline(
-    tracker: Callable[[], "Tracker"],
-    frames: Iterable[tuple[float, Tracks]],
-    progress: Progress = lambda items, _: items,
+    tracker: "BaseTracker", frames: Iterable[tuple[float, Tracks]], progress: Progress = lambda items, count: items
 ) -> Refined:
     """The tracks of a whole recording, from the seconds and the tracks that `tracker` is giving for its frames."""
     log = Log()
     for number, (seconds, tracks) in enumerate(frames):
-        log.add(number, seconds, tracker().detections, tracks)
-    return refine(tracker(), log.frames, progress)
+        log.add(number, seconds, tracker.detections, tracks)
+    dropped, refined = tracker.dropped_boxes, refine(tracker, log.frames, progress)
+    tracker.dropped_boxes = dropped  # Each pass has counted the same boxes again.
+    return refined
 
 
-def tabulate(frames: Iterable[Tracks]) -> TrackTable:
-    """Consecutive frames' tracks as one table."""
+def tabulate(frames: Iterable[Tracks], numbers: int = 4) -> TrackTable:
+    """Consecutive frames' tracks as one table. A box has 4 `numbers`, or 7 in 3D."""
     parts = ((np.full(len(tracks), number), *_columns(tracks)) for number, tracks in enumerate(frames) if len(tracks))
-    # Small arrays take more memory than their numbers do, so they are joined as they come.
-    blocks = [
-        list(map(np.concatenate, zip(*block, strict=True))) for block in iter(lambda: list(islice(parts, 256)), [])
-    ]
-    if not blocks:
-        integers, floats = np.zeros(0, int), np.zeros(0)
-        return TrackTable(integers, np.zeros((0, 4)), integers, floats, integers, floats, np.zeros((0, 2)), floats > 0)
-    return TrackTable(*map(np.concatenate, zip(*blocks, strict=True)))
+    blocks = []
+    while block := list(islice(parts, 256)):  # Small arrays take more memory than their numbers do.
+        blocks.append(list(map(np.concatenate, zip(*block, strict=True))))
+    if blocks:
+        return TrackTable(*map(np.concatenate, zip(*blocks, strict=True)))
+    integers, floats, velocities = np.zeros(0, int), np.zeros(0), np.zeros((0, 3 if numbers == 7 else 2))
+    return TrackTable(integers, np.zeros((0, numbers)), integers, floats, integers, floats, velocities, floats > 0)
 
 
 def tabulate_refined(refined: Refined) -> TrackTable:
-    return TrackTable(**{field.name: getattr(refined, field.name, None) for field in fields(TrackTable)})
+    return TrackTable(**{field.name: getattr(refined, field.name) for field in fields(TrackTable)})
 
 
 def interpolate(tracks: TrackTable, max_gap: int) -> TrackTable:
@@ -91,5 +90,4 @@ def interpolate(tracks: TrackTable, max_gap: int) -> TrackTable:
 
 def _columns(tracks: Tracks) -> tuple[np.ndarray, ...]:
     boxes, scores, detected = tracks.boxes.astype(float), tracks.scores.astype(float), tracks.detection_index >= 0
-    angles = getattr(tracks, "angles", np.zeros(len(tracks)))
-    return boxes, tracks.ids, scores, tracks.classes, angles, tracks.velocities, detected
+    return boxes, tracks.ids, scores, tracks.classes, tracks.angles, tracks.velocities, detected

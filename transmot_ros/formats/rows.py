@@ -24,12 +24,15 @@ from transmot_ros.formats.tables import Table, read_table
 from transmot_ros.runtime.output import atomic
 
 MAX_FRAMES = 10_000_000  # four days at 30 Hz; a larger number is a timestamp in the frame column
+MAX_PERIOD = 4.0  # Estimate: frames that seem to be more seconds apart than this are timed in milliseconds.
 PEDESTRIAN = 1
 DISTRACTOR = 8
 OCCLUDER = 9
 IGNORED_CLASSES = (2, 7, DISTRACTOR, 12)  # person on a vehicle, static person, distractor, reflection
 AB3DMOT_CLASSES = {1: "Pedestrian", 2: "Car", 3: "Cyclist"}  # for KITTI; it numbers nuScenes' otherwise
-_SPREADSHEET_QUOTE = re.compile(r"^'(?=[^a-zA-Z])")  # which `--format csv` puts before a name that is not plain text
+# `--format csv` puts an apostrophe wherever a spreadsheet would take a class name for a formula.
+FORMULA_START = re.compile(r"""(?:^|(?<=;))(?='*[ "]*[-+=@])""")
+_APOSTROPHE = re.compile(FORMULA_START.pattern.replace("(?='*", "'(?='*"))
 
 
 def read_detections(path: Path, length: int | None = None) -> DetectionTable:
@@ -66,6 +69,19 @@ def detections_in(table: Table, *, prefer_3d: bool = False) -> DetectionTable:
     return MeasuredDetections(*columns, _angles(table), table.get("depth", np.nan))
 
 
+def stamps_in(table: Table, length: int) -> np.ndarray | None:
+    """Each frame's seconds, if the file has a column of them. Frames without rows are spaced evenly."""
+    frames, firsts = np.unique(table["frame"], return_index=True)
+    times = table.get("time", np.nan)[firsts]
+    if len(frames) < 2 or not (np.diff(times) > 0).all():
+        return None
+    period = (times[-1] - times[0]) / (frames[-1] - frames[0])
+    if not period < MAX_PERIOD:
+        return None
+    every = np.arange(length)
+    return np.round(np.interp(every, frames, times) + period * (every - every.clip(frames[0], frames[-1])), 9)
+
+
 def boxes_in(table: Table, *, prefer_3d: bool = False) -> np.ndarray:
     """(rows, 4) as x1 y1 x2 y2, or (rows, 7) as `Tracker3D` takes them."""
     if table.layout in (KITTI, AB3DMOT):
@@ -90,7 +106,7 @@ def classes_in(table: Table) -> np.ndarray:
     try:
         numbers = np.array([name or -1 for name in names.tolist()], float)
     except ValueError:
-        return np.array([_SPREADSHEET_QUOTE.sub("", name) for name in names.tolist()])[codes]
+        return np.array([_APOSTROPHE.sub("", name) for name in names.tolist()])[codes]
     has_world_coordinates = table.layout == MOT and "tenth" in table and not _whole(table["visibility"]).all()  # MOT15
     if table.layout == MOT and (has_world_coordinates or not _whole(numbers).all()):
         return np.full(len(codes), -1)

@@ -91,6 +91,10 @@ class Sequence:
         ends = np.searchsorted(table.frames, np.arange(len(self.stamps) + 1)).tolist()
         return list(map(slice, ends, ends[1:]))
 
+    def renumbered(self, tracks: TrackTable) -> TrackTable:
+        """This sequence's tracks with the frame numbers that they had before it was thinned."""
+        return tracks if self.source_frames is None else replace(tracks, frames=self.source_frames[tracks.frames])
+
     def thinned(self) -> "Sequence":
         """Only the frames that the detector looked at, if it plainly skipped some. The rest would count as misses."""
         detected = np.unique(self.detections.frames)

@@ -13,8 +13,8 @@ import numpy as np
 
 from transmot_ros.formats.layouts import MOT_ROW, OPTIONAL, TEXT, Layout, is_header, layout_of
 
-_NUMBER = r"""["'\s]*[-+]?[.,]?\d[\d.,eE+-]*["\s]*"""
-_DATA_ROW = re.compile(rf"(?:^|[\s,;|]){_NUMBER}(?:[\s,;|]{_NUMBER}){{2}}")  # three numbers side by side
+_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+_ROW_START = re.compile(r"\s*\d+[\s,;|]+-?\d+[\s,;|]")  # A title may have numbers in it, but not like this.
 _BLANK = ' \t\r\n,;|"'
 
 Row = tuple[int, list[str]]  # a line's number, from 1, and its cells
@@ -60,36 +60,37 @@ class Table:
 
 def read_table(path: Path, layout: Layout | None = None) -> Table:
     """The rows of `path`, or a ValueError with the line and the cause. Without `layout`, the file must show its own."""
+    expected = MOT_ROW if layout is None else ", ".join(name for name in layout.columns if name not in OPTIONAL)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         texts = ((number, text) for number, text in enumerate(file, 1) if text.strip(_BLANK))
-        preamble: list[tuple[int, str]] = []
+        line, header, remarks = 0, [], []
         for first in texts:
             if "\0" in first[1]:
-                raise ValueError(f"{path}, line {first[0]}: expected UTF-8 text with rows of {MOT_ROW}")
-            if _DATA_ROW.search(first[1]) and not _is_remark(first[1]):
+                raise ValueError(f"{path}, line {first[0]}: expected UTF-8 text with rows of {expected}")
+            cells = _cells(first[1].lstrip("#"), _delimiter(first[1]))
+            numbers = sum(len(cell) < 100 and bool(_NUMBER.fullmatch(cell)) for cell in cells)
+            if not numbers and is_header(cells):
+                line, header, remarks = first[0], cells, []
+            elif first[1][0] == "#":
+                continue
+            elif (numbers >= 3 and (header or 2 * numbers >= len(cells))) or _ROW_START.match(first[1]):
                 break
-            preamble.append(first)
+            else:
+                remarks.append((first[0], numbers))
         else:
-            if len(preamble) > 1 and not is_header(_cells(preamble[-1][1], _delimiter(preamble[-1][1]))):
-                raise ValueError(f"{path}, line {preamble[1][0]}: expected rows of {MOT_ROW}")
-            return _parse(path, layout or layout_of([], []), [], iter(()))
+            if remarks and (header or layout or len(remarks) > 1 or remarks[0][1]):
+                raise ValueError(f"{path}, line {remarks[-1][0]}: expected rows of {expected}")
+            first = line, ""
+        if header and (broken := next((number for number, numbers in remarks if numbers), None)):
+            raise ValueError(f"{path}, line {broken}: expected a row with the header's columns")
 
-        headers = [(number, _cells(text.lstrip("#"), _delimiter(text))) for number, text in preamble]
-        line, header = next((row for row in reversed(headers) if is_header(row[1])), (first[0], []))
         delimiter = _delimiter(first[1])
         try:
-            layout = layout or layout_of(header, _cells(first[1], delimiter))
+            layout = layout or layout_of(header, _cells(first[1], delimiter) if first[1] else [])
         except ValueError as error:
-            raise ValueError(f"{path}, line {line}: {error}") from None
-        rows = ((number, _cells(text, delimiter)) for number, text in chain([first], texts) if text[0] != "#")
+            raise ValueError(f"{path}, line {line or first[0]}: {error}") from None
+        rows = ((number, _cells(text, delimiter)) for number, text in chain([first], texts) if text and text[0] != "#")
         return _parse(path, layout, header, rows)
-
-
-def _is_remark(text: str) -> bool:
-    """A comment, or a title that has numbers in it, such as a date."""
-    return (
-        text[0] == "#" or len(_cells(text, _delimiter(text))) < 4 or len(re.findall(r"[^\W\d_]\s+[^\W\d_]", text)) > 3
-    )
 
 
 def _delimiter(text: str) -> str | None:
