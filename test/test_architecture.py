@@ -6,7 +6,16 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "transmot_ros"
 # From the top down, as in docs/architecture.md.
-LAYERS = ["cli", "node", "training", "formats", "stream offline detector", "tracking", "model vision", "geometry"]
+LAYERS = [
+    "cli",
+    "node",
+    "training",
+    "formats",
+    "stream offline detector adapters",
+    "tracking",
+    "model vision",
+    "geometry",
+]
 LAYERS += ["runtime declaration"]
 DEPTHS = {name: depth for depth, layer in enumerate(LAYERS) for name in layer.split()}
 MODULES = {

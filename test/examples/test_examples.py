@@ -1,17 +1,10 @@
 import re
 import runpy
-from ast import literal_eval
-from itertools import islice
 from pathlib import Path
 
 import pytest
 
-from transmot_ros.formats.frames import describe_images, read_frames
-from transmot_ros.formats.motchallenge import read_sequence
-from transmot_ros.formats.video import write_video
-
 ROOT = Path(__file__).parents[2]
-FOOTAGE = ROOT.parent / "shared/data/train/mot15-video/TUD-Campus"
 
 
 @pytest.fixture
@@ -24,22 +17,9 @@ def example(monkeypatch, capsys):
     return run
 
 
-def test_supervision_detections_keep_their_ids_as_they_cross(example):
+def test_supervision_counts_each_person_once_at_a_line_and_in_a_zone(example):
     pytest.importorskip("supervision")
-    before, _, after = map(literal_eval, example("with_supervision.py").values())
-    assert before == after and sorted(after.values()) == ["dog", "person"]
-
-
-@pytest.mark.skipif(not FOOTAGE.exists(), reason="needs real footage in ../shared")
-def test_a_real_detector_tracks_the_people_in_a_clip(example, tmp_path):
-    pytest.importorskip("transformers")
-    pytest.importorskip("timm")
-    with write_video(tmp_path / "clip.mp4", 25) as write:
-        for image in islice(read_frames(read_sequence(FOOTAGE)), 4):
-            write(image)
-    counts = example("detect_and_track.py", tmp_path / "clip.mp4", tmp_path / "tracked.mp4")
-    assert 4 <= int(counts["person"]) <= 20  # six are labelled, and more sit behind the window
-    assert describe_images(tmp_path / "tracked.mp4") == (4, (640, 480), 25)
+    assert example("count.py") == {"to the right": "2", "to the left": "1", "through the zone": "2"}
 
 
 def test_the_code_on_the_python_page_runs(capsys):
