@@ -11,14 +11,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/TrackArray.msg msg/TrackEvent.msg msg/TrackEventArray.msg msg/TrackState.msg srv/Pin.srv
   DEPENDENCIES geometry_msgs std_msgs)
 
-# The generated messages have made this Python package already, so ament_python_install_package would clash with them.
-ament_get_python_install_dir(python_dir)
-if(NOT AMENT_CMAKE_SYMLINK_INSTALL)  # with equal timestamps, CMake would keep their empty __init__.py
-  install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${python_dir}/${PROJECT_NAME}/__init__.py\")")
-endif()
-install(DIRECTORY transmot_ros/ DESTINATION ${python_dir}/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
-
-install(PROGRAMS resource/transmot_tracker DESTINATION lib/${PROJECT_NAME})
+install(PROGRAMS resource/transmot_detector resource/transmot_tracker DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS resource/transmot DESTINATION bin)
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
 
@@ -29,3 +22,11 @@ endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
+
+# The generated messages have made this Python package already, so ament_python_install_package would clash with them.
+# This comes last, since on Lyrical it is ament_package() that installs their empty __init__.py.
+ament_get_python_install_dir(python_dir)
+if(NOT AMENT_CMAKE_SYMLINK_INSTALL)  # with equal timestamps, CMake would keep their empty __init__.py
+  install(CODE "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${python_dir}/${PROJECT_NAME}/__init__.py\")")
+endif()
+install(DIRECTORY transmot_ros/ DESTINATION ${python_dir}/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)

@@ -1,4 +1,4 @@
-"""The tracker, with a bag to play and RViz if they are asked for. `ros2 launch … --show-args` lists the arguments."""
+"""The tracker, with a detector, a bag to play and RViz if they are asked for. `--show-args` lists the arguments."""
 
 from pathlib import Path
 
@@ -11,17 +11,19 @@ from launch import LaunchDescription
 
 CONFIG = Path(get_package_share_directory("transmot_ros")) / "config"
 TOPICS = {
-    "detections": "vision_msgs/Detection2DArray from the detector.",
+    "detections": "From the detector: a Detection2DArray, a Detection3DArray or yolo_ros's DetectionArray.",
     "image": "The image that the detector saw. Optional.",
     "depth": "A depth image aligned with it. Optional.",
     "camera_info": "The calibration of both. Needed with depth.",
     "embeddings": "The detector's own appearance vectors, as a 32FC1 image with a row for each detection. Optional.",
-    "tracks": "Where the tracks go, as vision_msgs/Detection2DArray.",
+    "tracks": "Where the tracks go, in the type of the detections.",
 }
 PARAMETERS = {
     "device": "auto, cpu or cuda.",
     "weights": "Shipped weights by name, or a file.",
     "image_transport": "raw or compressed.",
+    "depth_transport": "raw or compressedDepth.",
+    "detection_type": "The type of the detections, or auto to take it from their publisher.",
     "target_frame": "The fixed tf frame for 3D positions, such as odom.",
     "identities_file": "Where identities are saved, and loaded from at the start.",
     "use_sim_time": "true to follow /clock.",
@@ -38,7 +40,8 @@ def generate_launch_description():
             ),
             DeclareLaunchArgument("namespace", default_value="", description="For the node and its relative topics."),
             DeclareLaunchArgument("params_file", default_value=str(CONFIG / "tracker.yaml"), description="Parameters."),
-            DeclareLaunchArgument("bag", default_value="", description="A bag to play once the node is ready."),
+            DeclareLaunchArgument("detector", default_value="", description="A Hugging Face model to detect with."),
+            DeclareLaunchArgument("bag", default_value="", description="A bag to play once the nodes are ready."),
             DeclareLaunchArgument("rviz", default_value="false", choices=["true", "false"], description="Open RViz."),
             OpaqueFunction(function=actions),
         ]
@@ -55,19 +58,23 @@ def actions(context):
     if "use_sim_time" in overrides:
         overrides["use_sim_time"] = overrides["use_sim_time"].lower() in ("true", "1")
 
-    tracker = Node(
-        package="transmot_ros",
-        executable="transmot_tracker",
-        name="transmot_tracker",
-        namespace=namespace,
-        parameters=[params_file, overrides],
-        remappings=[(name, arguments[name]) for name in TOPICS],
-        output="screen",
-        on_exit=Shutdown(),
-    )
-    started = [tracker]
+    def node(name, **own):
+        return Node(
+            package="transmot_ros",
+            executable=name,
+            name=name,
+            namespace=namespace,
+            parameters=[params_file, overrides | own],
+            remappings=[(topic, arguments[topic]) for topic in TOPICS],
+            output="screen",
+            on_exit=Shutdown(),
+        )
+
+    started = [node("transmot_tracker")]
+    if arguments["detector"]:
+        started.append(node("transmot_detector", detector=arguments["detector"]))
     if arguments["bag"]:
-        started.append(play_when_ready(tracker, arguments["bag"], overrides.get("use_sim_time", False)))
+        started.append(play_when_ready(set(started), arguments["bag"], overrides.get("use_sim_time", False)))
     if arguments["rviz"] == "true":
         options = ["-d", str(CONFIG / "tracker.rviz")]
         if arguments["target_frame"]:
@@ -79,12 +86,14 @@ def actions(context):
     return started
 
 
-def play_when_ready(tracker, bag, with_clock):
+def play_when_ready(loading, bag, with_clock):
     """A first start compiles for a while, which would cost the start of the bag."""
     command = ["ros2", "bag", "play", str(Path(bag).expanduser()), "--delay", "1", *(["--clock"] if with_clock else [])]
-    unplayed = [ExecuteProcess(cmd=command, output="screen")]
 
     def on_output(event):
-        return unplayed.pop() if unplayed and b"Ready on " in event.text else None
+        if event.action in loading and b"Ready on " in event.text:
+            loading.remove(event.action)
+            return None if loading else ExecuteProcess(cmd=command, output="screen")
+        return None
 
-    return RegisterEventHandler(OnProcessIO(target_action=tracker, on_stdout=on_output, on_stderr=on_output))
+    return RegisterEventHandler(OnProcessIO(on_stdout=on_output, on_stderr=on_output))

@@ -1,11 +1,17 @@
-"""The node's process, from start to Ctrl-C."""
+"""A node's process, from start to Ctrl-C."""
 
 import ctypes
 import gc
+import pkgutil
 import signal
 import sys
+import tempfile
 import traceback
 
+NODES = {
+    "transmot_tracker": "transmot_ros.node.tracker_node:TrackerNode",
+    "transmot_detector": "transmot_ros.node.detector_node:DetectorNode",
+}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
@@ -18,7 +24,20 @@ def keep_freed_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
 
 
-def main() -> None:
+def logging_arguments() -> list[str]:
+    """ROS refuses to start where it cannot write its log file, as for a user with no home. The console does then."""
+    from rclpy.logging import get_logging_directory
+
+    try:
+        folder = get_logging_directory()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (RuntimeError, OSError):
+        return ["--ros-args", "--disable-external-lib-logs"]
+    return []
+
+
+def main(name: str = "transmot_tracker") -> None:
     """Run the node until it is interrupted, or say why it cannot start."""
     # Loading takes seconds and leaves nothing to clean up, so until it is done Ctrl-C simply ends the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -27,16 +46,13 @@ def main() -> None:
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions, install_signal_handlers
 
-    from transmot_ros.node.settings import NODE_NAME
-    from transmot_ros.node.tracker_node import TrackerNode
-
     # OpenCV's calls here are short, and its worker threads can wait milliseconds for a core that the detector is using.
     cv2.setNumThreads(1)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=[*sys.argv, *logging_arguments()], signal_handler_options=SignalHandlerOptions.NO)
     try:
-        node = TrackerNode()
+        node = pkgutil.resolve_name(NODES[name])()
     except (ValueError, OSError, RuntimeError, ImportError) as error:
-        rclpy.logging.get_logger(NODE_NAME).fatal(f"Cannot start: {error}")
+        rclpy.logging.get_logger(name).fatal(f"Cannot start: {error}")
         rclpy.shutdown()
         sys.exit(1)
     executor = SingleThreadedExecutor()
