@@ -3,7 +3,7 @@
 <package format="3">
   <name>transmot_ros</name>
   <version>0.1.0</version>
-  <description>TransMOT multi-object tracking for any detector that publishes vision_msgs/Detection2DArray.</description>
+  <description>TransMOT multi-object tracking for any detector of upright, rotated or 3D boxes.</description>
   <maintainer email="maintainers@example.invalid">The transmot_ros project</maintainer>
   <license file="LICENSE">Apache-2.0</license>
   <!-- Only for the research weights and their encoder: see docs/model-card.md. -->
@@ -16,30 +16,39 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- numba, onnxruntime and the like come from pip: see docs/install.md. -->
+  <!--
+    The rest comes from pip, by the steps in docs/install.md. The distros' numba is too old, and rosdep's pip keys
+    for onnxruntime and rosbags would replace the system's NumPy.
+  -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
-  <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>ros2bag</test_depend>
   <test_depend>ros2param</test_depend>
-  <test_depend>rosbag2_storage_default_plugins</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

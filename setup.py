@@ -17,11 +17,12 @@ setup(
     install_requires=[
         "numpy>=1.23",
         "scipy",
-        "numba",
-        "onnxruntime",
+        "numba>=0.60",
+        "coverage>=7.6.1",  # numba fails to import beside an older one, such as Ubuntu's.
+        "onnxruntime!=1.21.*,!=1.22.*",  # These are reported to abort on import on Jetsons.
         "safetensors",
         "opencv-python",
-        "rosbags>=0.11",
+        "rosbags>=0.11.11",
         "joblib>=1.3",
         "pyyaml",
         "rich",
@@ -32,7 +33,7 @@ setup(
         "detector": DETECTOR,
         "eval": EVAL,
         "train": TRAIN,
-        "examples": [*DETECTOR, "supervision"],
+        "examples": ["supervision", "pillow"],
         "test": [
             *TRAIN,
             "pytest",

@@ -1,11 +1,15 @@
 # Sourced by the scripts beside it: makes and enters a Python environment with ROS 2 and this package built.
 # TRANSMOT_VENV names the virtual environment to make or to use. Every step is skipped once it has been done.
+# Without a sourced distro ROS comes from wheels: Jazzy's, or Kilted's with TRANSMOT_WHEELS=kilted.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 distro=${ROS_DISTRO:-}
 [[ -n ${AMENT_PREFIX_PATH:-} ]] || distro=  # named, but not sourced
-venv=${TRANSMOT_VENV:-$root/.venv/${distro:-wheels}}
-workspace=$root/build/${distro:-wheels}
+[[ -z $distro || -z ${TRANSMOT_WHEELS:-} ]] || { echo "TRANSMOT_WHEELS needs a shell in which no ROS is sourced." >&2; exit 1; }
+wheels=$root/scripts/requirements/ros-${TRANSMOT_WHEELS:-jazzy}.txt
+[[ -f $wheels ]] || { echo "TRANSMOT_WHEELS must be jazzy or kilted." >&2; exit 1; }
+venv=${TRANSMOT_VENV:-$root/.venv/${distro:-wheels}}${TRANSMOT_WHEELS:+-$TRANSMOT_WHEELS}
+workspace=$root/build/${distro:-wheels}${TRANSMOT_WHEELS:+-$TRANSMOT_WHEELS}
 
 # once MARKER KEY COMMAND...: run COMMAND unless it has succeeded for the same KEY.
 once() {
@@ -27,6 +31,7 @@ install_system_packages() {
   [[ -n $(compgen -G '/usr/include/python3*/Python.h') ]] || missing+=(python3-dev)
   $python -c 'import cv2' 2>/dev/null || missing+=(python3-opencv)
   $python -c 'import em' 2>/dev/null || missing+=(python3-empy)  # ROS's message generators use it
+  $python -c 'import coverage' 2>/dev/null || missing+=(python3-coverage)  # colcon's, as old as a distro has it
   command -v cmake >/dev/null || missing+=(cmake)
   command -v g++ >/dev/null || missing+=(g++)
   command -v ninja >/dev/null || missing+=(ninja-build)
@@ -53,7 +58,7 @@ make_environment() {
   local lists=(-r "$root/scripts/requirements/run.txt" -r "$root/scripts/requirements/build.txt")
   if [[ -z $distro ]]; then
     [[ $(uname -m) == x86_64 ]] || { echo "Source a ROS 2 distro first: its wheels exist only for x86-64."; exit 1; }
-    lists+=(-r "$root/scripts/requirements/ros-wheels.txt")
+    lists+=(-r "$wheels")
   fi
   # TrackEval asks for NumPy 2 and a second OpenCV, and needs neither: it gets only what it imports.
   pip_install "${lists[@]}" pillow tabulate
@@ -79,7 +84,7 @@ build_package() {
 }
 
 if [[ ${TRANSMOT_ENTERED:-} != "$root" ]]; then
-  once "$venv/.done/run" "$(cat "$root"/scripts/requirements/{run,build,ros-wheels}.txt)" make_environment
+  once "$venv/.done/run" "$(cat "$root"/scripts/requirements/{run,build}.txt "$wheels")" make_environment
   export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
   [[ -n $distro ]] || export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
   inputs=("$root"/{CMakeLists.txt,package.xml,{msg,srv,launch,config,resource,transmot_ros/stream/vision_msgs,scripts/*_msgs/msg}/*})

@@ -21,4 +21,8 @@ def __getattr__(name: str) -> Any:
     """The trackers load on first use, so that users of the messages alone do not import their engines."""
     if name not in _TRACKERS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_TRACKERS[name]), name)
+    try:
+        module = import_module(_TRACKERS[name])
+    except AttributeError as error:  # Python would take it to mean that there is no such name, and drop the cause.
+        raise ImportError(f"cannot load {name}: {error}") from error
+    return getattr(module, name)
