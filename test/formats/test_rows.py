@@ -106,13 +106,14 @@ def test_a_bad_file_is_refused_with_its_name_line_and_cause(file, text, message)
 def test_labels_are_scored_ignored_or_scenery(file):
     flags_and_classes = [(1, 1), (0, 7), (0, 3), (0, 1)]
     text = "".join(f"1,{n},1,2,3,4,{flag},{kind},0.5\n" for n, (flag, kind) in enumerate(flags_and_classes))
-    labels, scenery = rows.read_labels(file(text))
+    labels, scenery, _ = rows.labels_in(rows.read_rows(file(text)))
     assert (labels.ids.tolist(), labels.scored.tolist(), scenery.ids.tolist()) == ([0, 1], [True, False], [2, 3])
     assert labels.visibility.tolist() == [0.5, 0.5]
 
 
 def test_mot15_labels_have_no_class(file):
-    labels, _ = rows.read_labels(file("1,1,1,2,3,4,1,7,-5.5,0\n1,2,1,2,3,4,1,-1,-1,-1\n1,3,1,2,3,4,0,-1,-1,-1\n"))
+    text = "1,1,1,2,3,4,1,7,-5.5,0\n1,2,1,2,3,4,1,-1,-1,-1\n1,3,1,2,3,4,0,-1,-1,-1\n"
+    labels = rows.labels_in(rows.read_rows(file(text)))[0]
     assert (labels.ids.tolist(), labels.scored.tolist(), labels.visibility.tolist()) == ([1, 2], [True] * 2, [1, 1])
 
 

@@ -39,9 +39,9 @@ class DetectedRecording:
         self._pipeline, self._use_images = pipeline, options.use_images
         self.message_type = pipeline.codec.name
         self._images: Callable[[], Images]
-        self.length: int | None  # A video's is only an estimate.
+        self.length: int  # 0 where it is unknown. A video's is only an estimate.
         if (index := camera_index(path)) is not None:
-            self.length, self.rate = None, CAMERA_RATE
+            self.length, self.rate = 0, CAMERA_RATE
             self._images = lambda: _camera_images(index, pipeline.warn)
         elif path.is_dir():
             footage = motchallenge.read_footage(path, rate=options.rate)

@@ -98,7 +98,7 @@ def _read_poses(path: Path, calibration: dict[str, np.ndarray]) -> np.ndarray | 
     if not path.exists():
         return None
     table = read_table(path, Layout("oxts", {name: place for place, name in enumerate(_OXTS)}, (6, 30)))
-    if not len(table.lines):
+    if not any(table[name].any() for name in _OXTS):  # Converted data sets fill the file with zeros.
         return None
     for name in _OXTS:
         table.require(np.isfinite(table[name]), name, f"the {name} is {{}}")

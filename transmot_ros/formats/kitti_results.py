@@ -52,9 +52,10 @@ def _in_image(tracks: TrackTable, sequence: KittiSequence, roundness: float) -> 
     assert own is not None
     detected = np.ones(len(tracks.ids), bool) if tracks.detected is None else tracks.detected
     if camera is None:
-        return own[_latest_detections(tracks, detected, sequence)], np.ones_like(detected)
+        rectangles = own[_latest_detections(tracks, detected, sequence)]
+        return np.where(detected[:, None], rectangles, np.nan), np.ones_like(detected)
 
-    edges = np.tile(_image_size(sequence, camera, own), 2)
+    surely, edges = (np.tile(size, 2) for size in _image_size(sequence, camera, own))
     whole, plain = project(tracks.boxes, camera), project(detections.boxes, camera).clip(0, edges)
     differences = np.abs(own - plain).max(axis=1)
     if (differences > 1).sum() > len(own) / 2:  # The detector saw the image too, and knows the outlines better.
@@ -67,16 +68,17 @@ def _in_image(tracks: TrackTable, sequence: KittiSequence, roundness: float) -> 
     rectangles[~(_areas(rectangles) > 0)] = np.nan
     # A detector that looks all round also sees what leaves the image, so its tracks are kept there.
     sees_all_round = (~(_areas(plain) > 0)).mean() > 0.01
-    return rectangles, detected | sees_all_round | (_areas(whole.clip(0, edges)) > MIN_IN_VIEW * _areas(whole))
+    return rectangles, detected | sees_all_round | (_areas(whole.clip(0, surely)) > MIN_IN_VIEW * _areas(whole))
 
 
-def _image_size(sequence: KittiSequence, camera: np.ndarray, rectangles: np.ndarray) -> np.ndarray:
-    """The layout does not state it, but detectors cut their rectangles off at the image's edges."""
-    if sequence.size:
-        return np.array(sequence.size) - 1
-    if np.isnan(rectangles).all() or np.nanmin(rectangles) < -1:
-        return 2 * camera[:2, 2] * OFF_CENTRE
-    return np.maximum(2 * camera[:2, 2], np.nanmax(rectangles[:, 2:], axis=0))
+def _image_size(sequence: KittiSequence, camera: np.ndarray, rectangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the most that it may be. The layout does not state it, but detectors stop at the image's edges."""
+    size = np.array(sequence.size) - 1 if sequence.size else 2 * camera[:2, 2]
+    if not sequence.size:
+        if np.isnan(rectangles).all() or np.nanmin(rectangles) < -1:
+            return size, size * OFF_CENTRE
+        size = np.maximum(size, np.nanmax(rectangles[:, 2:], axis=0))
+    return size, size
 
 
 def _narrowing(tracks: TrackTable, rectangles: np.ndarray) -> np.ndarray:

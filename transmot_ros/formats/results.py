@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import islice, repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def track_frames(
         elif isinstance(table, MeasuredDetections):
             more |= {"angles": table.angles[rows], "depths": table.depths[rows]}
         classes = table.classes[rows] if labelled else None
-        yield tracker.update(table.boxes[rows], table.scores[rows], classes, stamp=stamp, **more), image
+        yield cast(Any, tracker).update(table.boxes[rows], table.scores[rows], classes, stamp=stamp, **more), image
 
 
 def track_offline(

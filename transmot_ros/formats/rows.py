@@ -117,17 +117,13 @@ def classes_in(table: Table) -> np.ndarray:
     return numbers.astype(int)[codes]
 
 
-def read_labels(
-    path: Path, length: int | None = None, ignored_classes: tuple[int, ...] = IGNORED_CLASSES
-) -> tuple[LabelTable, LabelTable]:
-    """Rows of frame, id, left, top, width, height, scored, class and visibility, as labels and scenery."""
-    return labels_in(read_rows(path, length), ignored_classes)[:2]
-
-
 def labels_in(
     table: Table, ignored_classes: tuple[int, ...] = IGNORED_CLASSES, *, pedestrians_only: bool = False
 ) -> tuple[LabelTable, LabelTable, np.ndarray]:
-    """The labels, the scenery, and each label's class. MOTChallenge's own files flag only pedestrians as scored."""
+    """Rows of frame, id, box, scored, class and visibility, as labels, scenery, and each label's class.
+
+    MOTChallenge's own files flag only pedestrians as scored. In other files, every class is an object.
+    """
     ids, boxes, classes = ids_in(table), boxes_in(table), classes_in(table)
     visibility = table.get("visibility", 1.0)
     if table.layout == MOT and "tenth" in table:  # MOT15's ten columns end in world coordinates.

@@ -45,7 +45,7 @@ def score_suite(
             evaluation = scoring.evaluate(*contest)
             if kind is not None:
                 by_class[kind].append(evaluation)
-            if is_kitti or kind is None:
+            if kind is None or (is_kitti and len(contest.labels.ids) + len(contest.tracks.ids)):
                 row = f"{name} {kind}" if is_kitti else name
                 by_sequence[row] = evaluation
                 for switch in scoring.switches(*contest) if list_switches else ():

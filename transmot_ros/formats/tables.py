@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,7 @@ def read_table(path: Path, layout: Layout | None = None) -> Table:
     expected = MOT_ROW if layout is None else ", ".join(name for name in layout.columns if name not in OPTIONAL)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         texts = ((number, text) for number, text in enumerate(file, 1) if text.strip(_BLANK))
-        line, header, remarks = 0, [], []
+        line, header, remarks = 0, list[str](), list[tuple[int, int]]()
         for first in texts:
             if "\0" in first[1]:
                 raise ValueError(f"{path}, line {first[0]}: expected UTF-8 text with rows of {expected}")
@@ -111,8 +112,9 @@ def _cells(text: str, delimiter: str | None) -> list[str]:
 
 def _parse(path: Path, layout: Layout, header: list[str], rows: Iterator[Row]) -> Table:
     numeric = [name for name in layout.columns if name != TEXT and name not in OPTIONAL]
-    optional = [name for name in layout.columns if name in OPTIONAL]
-    places, optional_places = ([layout.columns[name] for name in names] for names in (numeric, optional))
+    optional = {name: place for name, place in layout.columns.items() if name in OPTIONAL}
+    places = [layout.columns[name] for name in numeric]
+    numbers_of = itemgetter(*places)
     lines, values, codes, class_names = array("q"), array("d"), array("q"), dict[str, int]()
     fewest, most = layout.widths
     for line, cells in rows:
@@ -122,11 +124,11 @@ def _parse(path: Path, layout: Layout, header: list[str], rows: Iterator[Row]) -
             raise ValueError(f"{path}, line {line}: {len(cells)} columns, where {most} are expected")
         cells += [""] * (most - len(cells))
         try:
-            values.extend([float(cells[place]) for place in places])
+            values.fromlist([*map(float, numbers_of(cells))])
         except ValueError:
             name, text = next((n, cells[p]) for n, p in zip(numeric, places, strict=True) if _is_text(cells[p]))
             raise ValueError(f"{path}, line {line}: the {name} is {text.strip()[:40]!r}, not a number") from None
-        for name, place in zip(optional, optional_places, strict=True):
+        for name, place in optional.items():
             if name != "time" and cells[place].strip() and _is_text(cells[place]):
                 raise ValueError(f"{path}, line {line}: the {name} is {cells[place].strip()[:40]!r}, not a number")
             values.append(math.nan if _is_text(cells[place]) else float(cells[place]))
@@ -136,7 +138,7 @@ def _parse(path: Path, layout: Layout, header: list[str], rows: Iterator[Row]) -
                 raise ValueError(f"{path}, line {line}: a class must be UTF-8 text of at most 200 characters")
             codes.append(class_names.setdefault(name, len(class_names)))
         lines.append(line)
-    names = numeric + optional
+    names = [*numeric, *optional]
     columns = dict(zip(names, np.asarray(values).reshape(-1, len(names)).T, strict=True))
     if TEXT in layout.columns:
         columns[TEXT] = np.array(list(class_names), str)[np.asarray(codes)]

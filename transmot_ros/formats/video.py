@@ -27,7 +27,7 @@ class VideoReader:
         self._turn = _TURNS.get(_TAG_SIGN * round(self._capture.get(cv2.CAP_PROP_ORIENTATION_META)) % 360)
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self.rate = rate if 0 < rate < 1000 else None  # A stream without times gives its clock's rate.
-        self.length = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
+        self.length = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
 
     def times(self) -> Iterator[float]:
         """Step to each frame, and give its seconds since the first. They are NaN if the video has no times or rate."""
