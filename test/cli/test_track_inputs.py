@@ -177,3 +177,9 @@ def test_ctrl_c_ends_a_cameras_recording_and_keeps_it(transmot, clip, detector, 
     assert (out / "camera3.txt").exists() and pictures(out / "camera3.mp4")
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert "an earlier recording" in transmot(*arguments, status=1).err
+
+
+def test_motchallenges_rows_in_a_folder_called_det_are_not_taken_for_kittis(transmot, walk, out):
+    shutil.copy(walk / "det/det.txt", walk / "det/mine.txt")
+    transmot("track", walk, walk / "det/mine.txt", "--rate", 10, "--no-images", "--out", out)
+    assert (out / "mine.txt").read_text() == (out / "walk.txt").read_text()

@@ -125,3 +125,8 @@ def test_scores_equal_those_of_trackevals_own_kitti_reader(tmp_path):
             ours = report.classes[name]
             assert (ours.hota, ours.mota) == pytest.approx((100 * hota["HOTA"].mean(), 100 * clear["MOTA"]))
             assert ours.switches == clear["IDSW"] == sum(row == f"0000 {name}" for row, _ in report.switches) > 0
+
+
+def test_poses_that_are_all_zero_are_none(street):
+    (street / "oxts/0000.txt").write_text(("0 " * 30 + "\n") * FRAMES)
+    assert kitti.read_sequence(street / "det/0000.txt").poses is None

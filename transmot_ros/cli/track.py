@@ -143,7 +143,9 @@ def _attempt(job: "Job", bars: Progress | None = None) -> str | Exception:
     bars = bars or Progress(disable=True)
     bar = bars.add_task(job.name, total=None)
     try:
-        return job.run(partial(warn, subject=job.name), lambda items, count: bars.track(items, count or None, task_id=bar))
+        return job.run(
+            partial(warn, subject=job.name), lambda items, count: bars.track(items, count or None, task_id=bar)
+        )
     except Exception as error:  # Whatever is wrong with one recording, the others are still tracked.
         return RuntimeError(explain(error))  # Some errors cannot be pickled to leave a worker process.
     finally:

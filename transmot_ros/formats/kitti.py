@@ -32,18 +32,22 @@ class KittiSequence(Sequence):
     rectangles: np.ndarray | None = None  # (K, 4) each detection's own 2D box; NaN where it has none
 
 
-def is_folder(path: Path, part: str = DETECTIONS) -> bool:
-    """MOTChallenge's folders have a `det/` too, with `det.txt` in it."""
-    return (
-        not (path / part / "det.txt").exists()
-        and not (path / "seqinfo.ini").exists()
-        and bool(find_sequences(path, part))
-    )
+def is_folder(path: Path) -> bool:
+    return any(map(is_sequence, find_sequences(path)))
 
 
 def is_sequence(path: Path) -> bool:
+    """MOTChallenge's folders have a `det/` too, with `det.txt` or other files of their own rows in it."""
     folder = path.absolute().parent
-    return path.suffix == ".txt" and folder.name == DETECTIONS and is_folder(folder.parent)
+    if path.suffix != ".txt" or folder.name != DETECTIONS or path.name == "det.txt" or not path.is_file():
+        return False
+    if any((folder.parent / part).is_dir() for part in (CALIBRATION, POSES, LABELS)):
+        return True
+    try:
+        first = read_table(path, limit=1)
+    except ValueError:  # It is reported when the file is tracked.
+        return False
+    return first.layout in (KITTI, AB3DMOT) or not len(first.lines)
 
 
 def find_sequences(folder: Path, part: str = DETECTIONS) -> list[Path]:

@@ -100,7 +100,7 @@ def find_recordings(path: Path, options: ReadOptions) -> list[Path]:
     else:
         # A folder of sequences may have stray label files of its own, and `labels/` may be all that one has.
         found = motchallenge.search(path, _has_detections) or motchallenge.search(path, yolo.is_sequence)
-        found = [each for part in found for each in (kitti.find_sequences(part) if kitti.is_folder(part) else [part])]
+        found = [each for part in found for each in (kitti.find_sequences(part) if _is_kitti(part) else [part])]
         kinds = "MOTChallenge sequence, KITTI folder, YOLO labels or bag; for videos and images, add --detector MODEL"
     if not found:
         raise FileNotFoundError(f"{path} holds no {kinds}")
@@ -109,6 +109,10 @@ def find_recordings(path: Path, options: ReadOptions) -> list[Path]:
 
 def _has_detections(path: Path) -> bool:
     return motchallenge.is_sequence(path) or is_bag(path) or kitti.is_folder(path)
+
+
+def _is_kitti(path: Path) -> bool:
+    return not motchallenge.is_sequence(path) and kitti.is_folder(path)
 
 
 def _has_images(path: Path) -> bool:

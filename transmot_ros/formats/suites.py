@@ -24,7 +24,7 @@ def score_suite(
     suite: Path, results: Path, list_switches: bool = False, progress: Callable[[list[Path]], Iterable[Path]] = iter
 ) -> Report:
     """`results` is a folder with a file for each sequence, or the only sequence's file."""
-    is_kitti = kitti.is_folder(suite, kitti.LABELS)
+    is_kitti = bool(kitti.find_sequences(suite, kitti.LABELS))
     sources = kitti.find_sequences(suite, kitti.LABELS) if is_kitti else motchallenge.find_sequences(suite)
     names = [motchallenge.sequence_name(source) for source in sources]
     if len(set(names)) < len(names):

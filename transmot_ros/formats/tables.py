@@ -6,7 +6,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -59,7 +59,7 @@ class Table:
             raise ValueError(f"{self.path}, line {self.lines[row]}: {cause}")
 
 
-def read_table(path: Path, layout: Layout | None = None) -> Table:
+def read_table(path: Path, layout: Layout | None = None, *, limit: int | None = None) -> Table:
     """The rows of `path`, or a ValueError with the line and the cause. Without `layout`, the file must show its own."""
     expected = MOT_ROW if layout is None else ", ".join(name for name in layout.columns if name not in OPTIONAL)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -91,7 +91,7 @@ def read_table(path: Path, layout: Layout | None = None) -> Table:
         except ValueError as error:
             raise ValueError(f"{path}, line {line or first[0]}: {error}") from None
         rows = ((number, _cells(text, delimiter)) for number, text in chain([first], texts) if text and text[0] != "#")
-        return _parse(path, layout, header, rows)
+        return _parse(path, layout, header, islice(rows, limit))
 
 
 def _delimiter(text: str) -> str | None:
