@@ -38,6 +38,7 @@ setup(
             *TRAIN,
             "pytest",
             "hypothesis",
+            "av",
             "filterpy",
             "mcap",
             "mcap-ros2-support",
