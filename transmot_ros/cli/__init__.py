@@ -6,6 +6,7 @@ import sys
 import typer
 
 from transmot_ros.cli.bag import bag
+from transmot_ros.cli.compile import compile_kernels
 from transmot_ros.cli.console import USER_ERRORS, report
 from transmot_ros.cli.evaluate import evaluate
 from transmot_ros.cli.parameters import parameters
@@ -29,6 +30,7 @@ app.command()(tune)
 app.command()(bag)
 app.command()(replay)
 app.command()(parameters)
+app.command("compile")(compile_kernels)
 
 
 def main(arguments: list[str] | None = None) -> None:
