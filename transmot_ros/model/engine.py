@@ -24,7 +24,7 @@ class Network:
         self._arguments, config = (weights, device), ModelConfig.of(weights)
         sizes = [size for size in PADDED_SIZES if size * config.width <= MAX_PADDED]
         self._engine = open_engine(
-            weights, device, partial(_build, config), lambda: [blank_graphs(config, size) for size in sizes]
+            weights, device, partial(_build, config), lambda: [blank_graphs(config, size) for size in sizes], small=True
         )
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:

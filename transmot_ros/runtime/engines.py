@@ -3,11 +3,14 @@
 import math
 import timeit
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from transmot_ros.runtime.compiled_engine import CompiledEngine
+from transmot_ros.runtime.compiler.tensors import UnsupportedError
 from transmot_ros.runtime.onnx_engine import OnnxEngine
 from transmot_ros.runtime.weights import Weights
 
@@ -19,17 +22,27 @@ Blanks = Sequence[Sequence[np.ndarray]]  # empty inputs in growing sizes; see `C
 
 
 def open_engine(
-    weights: Weights, device: str, build: "Callable[[], nn.Module]", blanks: Callable[[], Blanks]
+    weights: Weights, device: str, build: "Callable[[], nn.Module]", blanks: Callable[[], Blanks], small: bool = False
 ) -> Engine:
-    """`device` is `cpu`, `cuda`, or `auto` for both. Only CUDA calls `build`, for torch's network, and `blanks`."""
+    """`device` is `cpu`, `cuda`, or `auto` for both. Only CUDA calls `build`, for torch's network, and `blanks`.
+
+    On the CPU, a network that may be `small` is compiled if it can be.
+    """
     if device == "cpu":
-        return OnnxEngine(weights)
+        return _on_cpu(weights, small)
     from transmot_ros.runtime.cuda_engine import CudaEngine
     from transmot_ros.runtime.torch_engine import load_into
 
     sizes = blanks()
     cuda = CudaEngine(load_into(build(), weights), sizes)
-    return cuda if device == "cuda" else quicker_of(OnnxEngine(weights), cuda, sizes)
+    return cuda if device == "cuda" else quicker_of(_on_cpu(weights, small), cuda, sizes)
+
+
+def _on_cpu(weights: Weights, small: bool) -> Engine:
+    if small and weights.export.is_file():
+        with suppress(UnsupportedError):
+            return CompiledEngine(weights)
+    return OnnxEngine(weights)
 
 
 def quicker_of(small: Engine, large: Engine, blanks: Blanks) -> Engine:

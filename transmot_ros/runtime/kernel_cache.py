@@ -64,37 +64,21 @@ class KernelCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         # These are read now, since the files may be edited or upgraded before the kernel's first call.
-        self._sources = _sources_digest(function.__module__), _digest(Path(inspect.getfile(function)))
+        self._sources = sources_digest(function.__module__), _digest(Path(inspect.getfile(function)))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         name = self._file_name(signature, context.codegen())
-        for folder in filter(None, (INSTALLED, own_folder())):
-            try:
-                data = (folder / name).read_bytes()
-                stored_signature, reduced = pickle.loads(zlib.decompress(data))
-                if stored_signature != signature:  # Two classes can have one name.
-                    continue
-                compiled = CompileResult._rebuild(context, *reduced)
-            except Exception:  # Whatever is wrong with the file, compiling replaces it.
-                continue
-            _install(name, data)
-            return compiled
+        for data in read(name):
+            with suppress(Exception):  # Whatever is wrong with the file, compiling replaces it.
+                stored_signature, reduced = pickle.loads(data)
+                if stored_signature == signature:  # Two classes can have one name.
+                    return CompileResult._rebuild(context, *reduced)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # It holds addresses of this process.
-            return
-        name = self._file_name(signature, compiled.codegen)
-        data = zlib.compress(dumps((signature, compiled._reduce())), 0)  # for its checksum alone
-        _install(name, data)
-        if folder := own_folder():
-            with suppress(OSError):
-                with atomic(folder / name) as draft:
-                    draft.write_bytes(data)
-                return
-        if not _being_installed:
-            _warn_of_no_cache()
+        if not compiled.library.has_dynamic_globals:  # Those are addresses in this process.
+            write(self._file_name(signature, compiled.codegen), dumps((signature, compiled._reduce())))
 
     def _file_name(self, signature: Any, codegen: Any) -> Path:
         function = self._function
@@ -104,6 +88,30 @@ class KernelCache(NullCache):
         arguments = list(map(str, signature))  # A named tuple's repr would lack its class.
         key = self._sources, function.__module__, function.__code__.co_firstlineno, closure, arguments, versions, target
         return Path(self._sources[0], f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}")
+
+
+def read(name: Path) -> Iterator[bytes]:
+    """Each whole copy of a file that the caches have."""
+    for folder in filter(None, (INSTALLED, own_folder())):
+        try:
+            stored = (folder / name).read_bytes()
+            data = zlib.decompress(stored)
+        except (OSError, zlib.error):
+            continue
+        _install(name, stored)
+        yield data
+
+
+def write(name: Path, data: bytes) -> None:
+    stored = zlib.compress(data, 0)  # for its checksum alone
+    _install(name, stored)
+    if folder := own_folder():
+        with suppress(OSError):
+            with atomic(folder / name) as draft:
+                draft.write_bytes(stored)
+            return
+    if not _being_installed:
+        _warn_of_no_cache()
 
 
 def _install(name: Path, data: bytes) -> None:
@@ -120,7 +128,7 @@ def _warn_of_no_cache() -> None:
 
 
 @functools.cache
-def _sources_digest(module: str) -> str:
+def sources_digest(module: str) -> str:
     """Of the source that a module's kernels may build in: other files' kernels, constants and record layouts."""
     packages = sorted({*CORE, *module.split(".")[1:2]})
     return hashlib.sha256("".join(map(_package_digest, packages)).encode()).hexdigest()[:16]
