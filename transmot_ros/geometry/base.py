@@ -115,6 +115,10 @@ class Geometry(KernelObject):
     def height(self, box: Box) -> float:
         return self.size(box)[-1]
 
+    def units(self, box: Box) -> tuple[float, float]:
+        """The lengths in which moves along the box's own x and y are measured."""
+        return self.axis_scale(box, 0), self.axis_scale(box, 1)
+
     def mean_side(self, box: Box) -> float:
         """The box's size as one length, whatever its shape."""
         return math.sqrt(self.squared_side(box))

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from transmot_ros.geometry.base import AxisNoise, Box, Geometry, squash
-from transmot_ros.geometry.plane import MAX_ANGLE, shared_length, turn
+from transmot_ros.geometry.base import AxisNoise, Bounds, Box, Geometry, squash
+from transmot_ros.geometry.plane import MAX_ANGLE, reach, shared_length, turn
+from transmot_ros.runtime.kernels import kernel
 
 MAX_COORDINATE = 1e8  # Bound: metres, beyond any frame that is fixed to the Earth.
 MIN_SIDE = 1e-6  # Bound: far below what any sensor resolves.
 ERROR = 0.06**2  # Estimate: a detector places and sizes a box to about this share of its size.
+MIN_THICKNESS = 0.35  # Estimate: of its middle side. A camera's boxes may be flat, and would never overlap each other.
 
 # Estimates: a car covers up to ten mean sides a second, and so does a walker seen from one. Things keep their size.
 _LEVEL = AxisNoise(ERROR, 0.01, 1.2, 30.0, 0.01, 0.08, 1.0)
@@ -45,10 +47,17 @@ class Cuboid(Geometry):
         return centre[0], centre[1], centre[2], size[0], size[1], size[2], angle
 
     def area(self, box: Box) -> float:
-        return box[3] * box[4] * box[5]
+        _, _, _, length, width, height, _ = _solid(box)
+        return length * width * height
+
+    def bounds(self, box: Box) -> Bounds:
+        solid = _solid(box)
+        across, down = reach(solid[3], solid[4], box[6])
+        return box[0] - across, box[1] - down, box[0] + across, box[1] + down
 
     def intersection(self, a: Box, b: Box) -> float:
-        return self.shared_footprint(a, b) * shared_length(a[5], b[5], a[2] - b[2])
+        one, other = _solid(a), _solid(b)
+        return self.shared_footprint(one, other) * shared_length(one[5], other[5], a[2] - b[2])
 
     def squared_side(self, box: Box) -> float:
         return self.area(box) ** (2 / 3)
@@ -66,7 +75,7 @@ class Cuboid(Geometry):
 
     def axis_scale(self, box: Box, axis: int) -> float:
         """A thin thing is not placed any better for being thin."""
-        return (self.size(box)[axis] + box[5]) / 2 if axis < 3 else 1.0
+        return (_solid(box)[3 + axis] + _solid(box)[5]) / 2 if axis < 3 else 1.0
 
     def shifted(self, box: Box, offset: np.ndarray) -> Box:
         return self.placed((box[0] + offset[0], box[1] + offset[1], box[2] + offset[2]), self.size(box), box[6])
@@ -85,12 +94,12 @@ class Cuboid(Geometry):
 
     def error(self, box: Box, truth: Box, number: int) -> float:
         difference = self.offset(box, truth)[number] if number < 2 else box[number] - truth[number]
-        return difference / (self.size(truth)[number % 3] if number < 6 else 2.0)
+        return difference / (_solid(truth)[3 + number % 3] if number < 6 else 2.0)
 
     def describe_offsets(self, row: Any, box: Box, reference: Box) -> None:
         along, across = self.offset(box, reference)
         row.x, row.y = squash(2 * along / self.axis_scale(box, 0)), squash(2 * across / self.axis_scale(box, 1))
-        row.z = squash(4 * (box[2] - reference[2]) / (box[5] + reference[5]))
+        row.z = squash(2 * (box[2] - reference[2]) / self.axis_scale(box, 2))
         row.length = squash(4 * (box[3] - reference[3]) / (box[3] + reference[3]))
         row.width = squash(4 * (box[4] - reference[4]) / (box[4] + reference[4]))
         row.height = squash(4 * (box[5] - reference[5]) / (box[5] + reference[5]))
@@ -102,6 +111,13 @@ class Cuboid(Geometry):
 
     def top_distance(self, last: Box, box: Box) -> float:
         return math.hypot(math.hypot(box[0] - last[0], box[1] - last[1]), box[2] - last[2]) / self.mean_side(box) / 2
+
+
+@kernel
+def _solid(box: Box) -> Box:
+    """The box as overlaps count it."""
+    least = MIN_THICKNESS * max(min(box[3], box[4]), min(max(box[3], box[4]), box[5]))
+    return box[0], box[1], box[2], max(box[3], least), max(box[4], least), max(box[5], least), box[6]
 
 
 CUBOID = Cuboid()

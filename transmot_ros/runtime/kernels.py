@@ -1,27 +1,102 @@
-"""Compiling the small per-frame loops with numba."""
+"""Compiling the small per-frame loops with numba.
+
+By itself numba would optimise each function, with all that it calls, and make machine code and a Python wrapper for it.
+Here a kernel that another calls is only linked in, so all that work is done once, for the kernel that Python calls.
+"""
 
 import functools
+import gc
 import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 from numba import types
-from numba.extending import overload_attribute, overload_method
+from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, signature
+from numba.extending import lower_builtin, lower_getattr
 
 from transmot_ros.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_OVERLOAD_OPTIONS: dict[str, Any] = {"strict": False, "jit_options": {**OPTIONS, "no_cpython_wrapper": True}}
-
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, and keep the result on disk."""
-    dispatcher: Any = numba.njit(**OPTIONS)(function)
+    """Compile `function` on first use, and keep the result on disk. Kernels pass each other no keywords."""
+    dispatcher = whole_kernel(function)
+    dispatcher.__class__ = _Kernel
+    return dispatcher
+
+
+def whole_kernel(function: Function) -> Function:
+    """The same for one with a block that runs in Python, which cannot be only linked in."""
+    dispatcher: Any = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
+
+
+class _Kernel(numba.core.registry.CPUDispatcher):
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        return types.Function(_template(self.py_func))
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        """numba makes millions of objects that last, and searching them for garbage would take a sixth of its time."""
+        usual = gc.get_threshold()
+        gc.set_threshold(100_000)
+        try:
+            return super()._compile_for_args(*arguments)
+        finally:
+            gc.set_threshold(*usual)
+
+
+class _LinkedOnly(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@functools.cache
+def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    flags, context = compiler.Flags(), cpu_target.target_context
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.nrt = True
+    flags.error_model = "numpy"
+    library = _LinkedOnly(context.codegen(), function.__name__)
+    return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
+
+
+@functools.cache
+def _template(function: Callable[..., Any]) -> Any:
+    """Tells numba what a call of `function` returns, and how to make it."""
+
+    class Call(AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
+            bound = () if self.this is None else (self.this,)
+            result = _compiled(function, (*bound, *map(types.unliteral, arguments))).signature
+            return signature(result.return_type, *result.args[len(bound) :], recvr=self.this)
+
+        this = None
+
+        def get_impl_key(self, signature: Any) -> Any:
+            return function
+
+    @lower_builtin(function, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result = _compiled(function, signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, values)
+
+    cpu_target.target_context.refresh()
+    return Call
 
 
 class _Tuple(NamedTuple):
@@ -41,36 +116,28 @@ class KernelObject(_Tuple):
         return hash(type(self))
 
     def __init_subclass__(cls) -> None:
-        for name, member in vars(cls).items():
-            if name in _exposed or name.startswith("_"):
-                continue
-            _exposed.add(name)
-            if inspect.isfunction(member):
-                _expose_method(name, member)
-            else:
-                _expose_constant(name)
+        for name in filter(str.isupper, vars(cls)):
+            _expose_constant(name)
 
 
-_exposed: set[str] = set()
-
-
-def _member(numba_type: Any, name: str) -> Any:
-    owner = numba_type.instance_class
-    return getattr(owner, name, None) if issubclass(owner, KernelObject) else None
-
-
-def _expose_method(name: str, declared: Callable[..., Any]) -> None:
-    @overload_method(types.BaseNamedTuple, name, **_OVERLOAD_OPTIONS)
-    @functools.wraps(declared)  # numba reads the arguments from this signature
-    def choose(numba_type: Any, *arguments: Any) -> Any:
-        return _member(numba_type, name)
-
-
+@functools.cache
 def _expose_constant(name: str) -> None:
-    @overload_attribute(types.BaseNamedTuple, name, **_OVERLOAD_OPTIONS)
-    def choose(numba_type: Any) -> Any:
-        value = _member(numba_type, name)
-        return None if value is None else lambda numba_type: value
+    @lower_getattr(types.BaseNamedTuple, name)
+    def read(context: Any, builder: Any, numba_type: Any, _: Any) -> Any:
+        value = getattr(numba_type.instance_class, name)
+        return context.get_constant_generic(builder, numba.typeof(value), value)
+
+
+@infer_getattr
+class _Members(AttributeTemplate):
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, numba_type: Any, name: str) -> Any:
+        owner = numba_type.instance_class
+        member = getattr(owner, name, None) if issubclass(owner, KernelObject) else None
+        if inspect.isfunction(member):
+            return types.BoundFunction(_template(member), numba_type)
+        return None if member is None else numba.typeof(member)
 
 
 @kernel

@@ -5,13 +5,13 @@ from numba import objmode
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from transmot_ros.runtime.kernels import kernel
+from transmot_ros.runtime.kernels import kernel, whole_kernel
 
 # Bound: scipy's solver can loop for ever on floating-point ties, so weights are rounded to this many levels.
 RESOLUTION = 2**20
 
 
-@kernel
+@whole_kernel
 def assign(pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Which of `pairs` (E, 2) make the one-to-one matching of most weight. Weights of 0 or less are never chosen."""
     chosen, contested = _take_clear_winners(pairs, weights)

@@ -60,7 +60,7 @@ def describe_candidate(row: Record, geometry: Geometry, candidate: Record, stats
 @kernel
 def describe_tracklet(row: Record, geometry: Geometry, tracklet: Record, occlusion: np.ndarray, stats: Record) -> None:
     """The columns that all of a tracklet's states share. `occlusion` is from `measure_occlusion`."""
-    size, size_innovation = geometry.size(tracklet.box), np.float32(0)
+    size, size_innovation = geometry.units(tracklet.box), np.float32(0)
     for axis in geometry.SIZE_AXES:
         size_innovation += tracklet.innovation[axis]
     row.is_tentative = 2.0 * (tracklet.id == 0)
@@ -121,7 +121,7 @@ def describe_placement(row: Record, geometry: Geometry, box: Box, stats: Record)
 def describe_pair(row: Record, geometry: Geometry, tracklet: Record, candidate: Record) -> None:
     """The candidate beside the predictions of both filters."""
     box, predicted, innovation = geometry.aligned(candidate.box, tracklet.box), tracklet.box, tracklet.innovation
-    size, height_ratio = geometry.size(predicted), geometry.height(box) / geometry.height(predicted)
+    size, height_ratio = geometry.units(predicted), geometry.height(box) / geometry.height(predicted)
     (x, y), (left, _, right, _) = geometry.offset(box, predicted), geometry.side_offsets(box, predicted)
     error_x, error_y = abs(x), abs(y)
     row.left, row.right = squash(left / size[0]), squash(right / size[0])
@@ -167,7 +167,7 @@ def _describe_step(row: Record, geometry: Geometry, tracklet: Record, candidate:
 @kernel
 def describe_history(row: Record, geometry: Geometry, tracklet: Record, slot: int, candidate: Record) -> None:
     """The candidate beside one past state, both as that was and carried on at the tracklet's velocity."""
-    state, size = tracklet.history[slot], geometry.size(tracklet.box)
+    state, size = tracklet.history[slot], geometry.units(tracklet.box)
     box, age = geometry.aligned(candidate.box, tracklet.box), max(candidate.stamp - state.stamp, MIN_STEP)
     centre, past = geometry.centre(box), geometry.centre(state.box)
     x, y = past[0] + velocity(tracklet, 0) * age, past[1] + velocity(tracklet, 1) * age
@@ -182,7 +182,7 @@ def describe_history(row: Record, geometry: Geometry, tracklet: Record, slot: in
 
 @kernel
 def _compare(row: Record, geometry: Geometry, box: Box, reference: Box) -> None:
-    down = 2 / (geometry.size(box)[1] + geometry.size(reference)[1])
+    down = 2 / (geometry.units(box)[1] + geometry.units(reference)[1])
     geometry.describe_offsets(row, box, reference)
     _, top, _, bottom = geometry.side_offsets(box, reference)
     row.top, row.bottom = squash(top * down * 2), squash(bottom * down * 2)

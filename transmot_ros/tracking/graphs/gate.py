@@ -100,7 +100,7 @@ def _gate(frame: FrameState, horizon: float) -> np.ndarray:
 @kernel
 def _margin(geometry: Geometry, tracklet: Record, stats: Record) -> float:
     """How far outside the predicted box a candidate may begin."""
-    size, side = geometry.size(tracklet.box), geometry.mean_side(tracklet.box)
+    size, side = geometry.units(tracklet.box), geometry.mean_side(tracklet.box)
     if tracklet.hits == 1:
         return (FIRST_MARGIN if stats.boxes <= CROWD else CROWDED_FIRST_MARGIN) * side
     usual_error = max(tracklet.innovation[0] * size[0], tracklet.innovation[1] * size[1])

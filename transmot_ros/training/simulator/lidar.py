@@ -17,6 +17,7 @@ from transmot_ros.training.simulator.spatial import WORLDS, Movers, World
 RATES = (2, 2, 4, 5, 10, 10, 10, 10, 10, 10, 15, 20, 20, 30)
 MAX_FRAMES = 150  # Budget: long enough for an occlusion.
 TIDY = 0.25  # Estimate: the share of detectors that see all that is in plain view, and little else.
+FLAT = 0.04  # Estimate: and of those that give no thickness, as when a camera's boxes are put at a depth.
 
 
 class Sighted(NamedTuple):
@@ -48,6 +49,8 @@ def simulate_3d(seed: int) -> Sequence:
     detections = DetectionTable(found.frames, _moved(found.boxes, found.frames, *frame), found.scores, found.classes)
     is_scored = real.nearness > 0.15  # As in real labels, nobody cares about the furthest.
     labels = LabelTable(real.frames, _moved(real.boxes, real.frames, *frame), real.bodies, is_scored, 1 - real.shadowed)
+    if rng.random() < FLAT:
+        detections.boxes[:, 3] = labels.boxes[:, 3] = world.unit / 100
     return Sequence(f"space-{seed}", stamps, None, detections, labels)
 
 
@@ -102,7 +105,7 @@ def _detect(rng: Generator, times: np.ndarray, real: Sighted, decoys: Sighted, i
     by_distance = 1 - np.exp(-(seen.nearness + 0.1) * (scale(rng, 4, 30) if is_tidy else scale(rng, 0.9, 3)))
     quality = levels[seen.classes] * by_distance * (1 - rng.uniform(0.2, 1.15) * seen.shadowed ** rng.uniform(1, 3))
     quality *= np.exp(rng.normal(0, scale(rng, 0.03, 0.25), count))[seen.bodies]
-    temptation = rng.exponential(scale(rng, 0.04, 0.17), count) - rng.uniform(0, 0.12)
+    temptation = rng.exponential(scale(rng, 0.03, 0.13), count) - rng.uniform(0, 0.12)
     quality = np.where(is_real, quality, temptation[seen.bodies] * levels[seen.classes] ** 0.5)
     flicker = rng.normal(size=len(moments)) + rng.uniform(0.3, 1.6) * wander(
         rng, moments, scale(rng, 0.3, 3), seen.bodies
