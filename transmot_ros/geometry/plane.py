@@ -43,7 +43,12 @@ def shared_area(size: Pair, other: Pair, offset: Pair, angle: float) -> float:
     """The overlap of an upright rectangle at the origin with another, which is turned about its centre at `offset`."""
     if not angle:
         return shared_length(size[0], other[0], offset[0]) * shared_length(size[1], other[1], offset[1])
-    # By Green's theorem it is the integral of x dy around the second, with x and y clamped to the first.
+    return _by_outline(size, other, offset, angle)
+
+
+@kernel
+def _by_outline(size: Pair, other: Pair, offset: Pair, angle: float) -> float:
+    """By Green's theorem the overlap is the integral of x dy around the second, with x and y clamped to the first."""
     cosine, sine = turn(1.0, 0.0, angle)
     x = offset[0] - (other[0] * cosine - other[1] * sine) / 2
     y = offset[1] - (other[0] * sine + other[1] * cosine) / 2

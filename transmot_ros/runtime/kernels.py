@@ -4,6 +4,7 @@ By itself numba would optimise each function, with all that it calls, and make m
 Here a kernel that another calls is only linked in, so all that work is done once, for the kernel that Python calls.
 """
 
+import dis
 import functools
 import gc
 import inspect
@@ -68,6 +69,8 @@ def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags, context = compiler.Flags(), cpu_target.target_context
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.nrt = True
     flags.error_model = "numpy"
+    # A call passes each array as seven numbers or more, which takes longer than a function without a loop does.
+    flags.forceinline = not any(each.opname == "FOR_ITER" for each in dis.get_instructions(function))
     library = _LinkedOnly(context.codegen(), function.__name__)
     return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
 
