@@ -3,7 +3,7 @@
 from setuptools import find_packages, setup
 
 EVAL = ["trackeval"]
-TRAIN = [*EVAL, "torch", "onnx", "onnxscript", "optuna"]
+TRAIN = [*EVAL, "torch", "onnxscript", "optuna"]
 DETECTOR = ["transformers>=5", "torch", "timm", "pillow"]
 
 setup(
@@ -17,7 +17,8 @@ setup(
     install_requires=[
         "numpy>=1.23",
         "scipy",
-        "numba>=0.60",
+        "numba>=0.61,<0.69",  # runtime/kernels.py builds on its compiler's classes, which change between versions.
+        "onnx",
         "coverage>=7.6.1",  # numba fails to import beside an older one, such as Ubuntu's.
         "onnxruntime!=1.21.*,!=1.22.*",  # These are reported to abort on import on Jetsons.
         "safetensors",

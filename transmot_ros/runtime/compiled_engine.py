@@ -34,7 +34,7 @@ class CompiledEngine:
     """
 
     def __init__(self, weights: Weights) -> None:
-        triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()  # as for the kernels
+        triple, cpu, features = host()
         machine = binding.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
         parts = load(_cached_or_compiled(weights, machine, f"{triple} {cpu} {features}"))
         self._loader = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
@@ -50,6 +50,11 @@ class CompiledEngine:
         while needed := run(*self.compiled, (*arrays, *outputs)):
             self.compiled = self.compiled._replace(workspace=_aligned(2 * needed))
         return outputs
+
+
+def host() -> tuple[str, str, str]:
+    """The system, the processor and its features, as the kernels are compiled for them."""
+    return cpu_target.target_context.codegen().magic_tuple()
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from transmot_ros.runtime.compiler.code import name_of, type_of, vector, whole, width_of
+from transmot_ros.runtime.compiler.code import type_of, vector, whole, width_of
 from transmot_ros.runtime.compiler.tensors import Program, Tensor, UnsupportedError
 
 Operand = Tensor | np.ndarray
@@ -72,10 +72,14 @@ def _exp(program: Program, row: str) -> str:
 
 def _sigmoid(program: Program, row: str) -> str:
     one = program.splat(1.0, width_of(row))
-    return program.apply("fdiv", one, program.apply("fadd", one, _exp(program, program.emit(type_of(row), f"fneg {row}"))))
+    return program.apply(
+        "fdiv", one, program.apply("fadd", one, _exp(program, program.emit(type_of(row), f"fneg {row}")))
+    )
 
 
-def layer_normalization(program: Program, *operands: Operand, axis: int = -1, epsilon: float = 1e-5, **_: Any) -> Tensor:
+def layer_normalization(
+    program: Program, *operands: Operand, axis: int = -1, epsilon: float = 1e-5, **_: Any
+) -> Tensor:
     require(axis == -1)
 
     def mean(row: str) -> str:
@@ -115,8 +119,13 @@ def matmul(program: Program, left: Tensor, right: Operand) -> Tensor:
         def add_term(first: int, term: str, *sums: str) -> list[str]:
             offset = program.apply("add", program.apply("mul", term, whole(width)), whole(first))
             loaded = {each: program.load(type_of(sums[0]), program.at(each, offset)) for each in dict.fromkeys(weights)}
-            factors = (program.splat(program.load("float", program.at(start, term)), width_of(sums[0])) for start in starts)
-            return [program.call("fmuladd", *each) for each in zip(factors, map(loaded.__getitem__, weights), sums, strict=True)]
+            factors = (
+                program.splat(program.load("float", program.at(start, term)), width_of(sums[0])) for start in starts
+            )
+            return [
+                program.call("fmuladd", *each)
+                for each in zip(factors, map(loaded.__getitem__, weights), sums, strict=True)
+            ]
 
         parts = []
         for first in range(0, width, program.columns):
@@ -148,7 +157,12 @@ def gather(program: Program, values: Tensor, indices: Tensor, axis: int = 0) -> 
 
 
 def scatter(program: Program, base: Tensor, indices: Tensor, values: Tensor, reduction: bytes = b"") -> Tensor:
-    require(reduction in (b"add", b"max") and indices.shape == (1,) and len(values.shape) == 1 and base.shape == values.shape)
+    require(
+        reduction in (b"add", b"max")
+        and indices.shape == (1,)
+        and len(values.shape) == 1
+        and base.shape == values.shape
+    )
     result = program.write(base, program.allocated(base))
     combine = partial(program.apply, "fadd") if reduction == b"add" else partial(program.pick, "ogt")
 
@@ -215,7 +229,9 @@ def slice_(program: Program, tensor: Tensor, *limits: np.ndarray) -> Tensor:
     start, end, axis, step = (limit.item() for limit in limits)
     require(axis == len(tensor.shape) == 1)
     places = range(tensor.width)[start:end:step]
-    return tensor.like((len(places),), lambda numbers: [program.shuffle(row, row, places) for row in tensor.rows(numbers)])
+    return tensor.like(
+        (len(places),), lambda numbers: [program.shuffle(row, row, places) for row in tensor.rows(numbers)]
+    )
 
 
 def constant_of_shape(program: Program, shape: Operand, value: Any = 0.0) -> np.ndarray:

@@ -74,7 +74,9 @@ class Program(Code):
         return self.at("ptr %constants", whole(offset))
 
     def size(self, source: int, share: Fraction) -> str:
-        return self.apply("udiv", self.apply("mul", self._sizes[source], whole(share.numerator)), whole(share.denominator))
+        return self.apply(
+            "udiv", self.apply("mul", self._sizes[source], whole(share.numerator)), whole(share.denominator)
+        )
 
     def count(self, tensor: Tensor) -> str:
         """Of its rows."""

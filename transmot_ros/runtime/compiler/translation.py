@@ -17,10 +17,14 @@ def translate(graph: onnx.GraphProto, columns: int) -> tuple[str, np.ndarray, li
         raise UnsupportedError(", ".join(sorted(unknown)))
     program = Program(len(graph.input), columns)
     values: dict[str, Operand] = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
-    shapes = [tuple(axis.dim_value for axis in each.type.tensor_type.shape.dim[1:]) for each in (*graph.input, *graph.output)]
+    shapes = [
+        tuple(axis.dim_value for axis in each.type.tensor_type.shape.dim[1:]) for each in (*graph.input, *graph.output)
+    ]
     for source, (given, shape) in enumerate(zip(graph.input, shapes, strict=False)):
         kind = "i64" if given.type.tensor_type.elem_type == onnx.TensorProto.INT64 else "float"
-        values[given.name] = program.in_memory(Tensor(source, Fraction(1), shape, list), program.argument(2 * source, "ptr"), kind)
+        values[given.name] = program.in_memory(
+            Tensor(source, Fraction(1), shape, list), program.argument(2 * source, "ptr"), kind
+        )
 
     readers = Counter([*(name for node in graph.node for name in node.input), *(each.name for each in graph.output)])
     for node in graph.node:
