@@ -53,7 +53,7 @@ pip_install() {
 }
 
 make_environment() {
-  install_system_packages
+  (flock 8; install_system_packages) 8<"$root/scripts/environment.sh"  # Two environments may be made at once.
   [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
   local lists=(-r "$root/scripts/requirements/run.txt" -r "$root/scripts/requirements/build.txt")
   if [[ -z $distro ]]; then
