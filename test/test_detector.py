@@ -80,3 +80,9 @@ def test_without_transformers_the_extra_is_named(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(RuntimeError, match="'detector' extra"):
         Detector(folder)
+
+
+@pytest.mark.parametrize("options", [{"device": "gpu"}, {"min_score": 30}])
+def test_a_bad_option_is_named(options):
+    with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
+        Detector("unread", **options)

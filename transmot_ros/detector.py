@@ -1,5 +1,6 @@
 """An object detector from Hugging Face transformers, for those who have none of their own."""
 
+import logging
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from transmot_ros.runtime.devices import resolve_device
 
 # Estimate: well below what these models give a clear object, since doubtful boxes carry tracks through occlusions.
 MIN_SCORE = 0.3
+DEVICES = ("auto", "cpu", "cuda")
 
 
 class Found(NamedTuple):
@@ -29,6 +31,8 @@ class Detector:
     def __init__(self, model: str | Path, device: str = "auto", min_score: float = MIN_SCORE) -> None:
         if not 0 <= min_score <= 1:
             raise ValueError(f"the detector's min_score must be between 0 and 1, not {min_score}")
+        if device not in DEVICES:
+            raise ValueError(f"device must be one of {', '.join(DEVICES)}, not {device!r}")
         self.min_score = min_score
         self.device = resolve_device(device)
         self._processor, network = _load(model)
@@ -55,6 +59,9 @@ def _load(model: str | Path) -> tuple[Any, Any]:
     if not folder.is_dir() and (isinstance(model, Path) or folder.exists() or model.startswith(("/", ".", "~"))):
         raise ValueError(f"the detector {model} is not a folder with a config.json and safetensors weights")
     source = str(folder) if folder.is_dir() else model
+    # Its table of unused weights reads like a fault, and missing ones are refused below.
+    loader_log = logging.getLogger("transformers.modeling_utils")
+    loader_log.addFilter(_is_error)
     try:
         import torch
         import transformers
@@ -78,6 +85,12 @@ def _load(model: str | Path) -> tuple[Any, Any]:
         raise RuntimeError(f"a detector needs the 'detector' extra; see docs/install.md ({error})") from error
     except Exception as error:  # The errors of transformers, the hub and safetensors share no narrower base.
         raise ValueError(f"cannot load the detector {model}: {error}") from error
+    finally:
+        loader_log.removeFilter(_is_error)
     if report["missing_keys"]:  # transformers would fill them in at random.
         raise ValueError(f"the detector {model} lacks weights, such as {min(report['missing_keys'])}")
     return processor, network
+
+
+def _is_error(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR

@@ -16,6 +16,7 @@ tracker, tracker_3d = Tracker(), Tracker3D()
 for _ in range(20):
     tracker.update([[9, 9, 50, 90], [30, 9, 70, 90]], image=np.zeros((99, 99, 3), "u1"), angles=[1, 0], depths=[2, 5])
     tracker_3d.update([[9, 0, 1, 4, 2, 2, 0]], [5.0], ["car"])
+Tracker(weights="research", association="iou", tau_M=1.0).update([[9, 9, 50, 90]])
 print(len(tracker.predict(1.0)), len(tracker_3d.predict(1.0)), len(tracker_3d.occluded()))
 app(["bag", "scene", "bag"], standalone_mode=False)
 app(["track", "bag", "--out", "out", "--offline", "--bag"], standalone_mode=False)

@@ -25,6 +25,7 @@ def rehearse() -> None:
         pipeline = Pipeline({"device": "cpu"}, lambda warning: None, codec)
         track_offline(pipeline.tracker, _stream(pipeline, codec))
     _look()
+    Tracker(device="cpu", weights="research")  # Each network is compiled too.
     read_rvl(np.frombuffer(struct.pack("<3I", 1, 1, 1 << 28), np.uint8))  # one pixel, which is a hole
 
 
@@ -46,5 +47,6 @@ def _look() -> None:
     for angles in (None, [0.5, 0.5]):
         for _ in range(3):
             tracker.update(_BOXES, image=image, angles=angles, depths=[2.0, 3.0])
+    tracker.configure(association="iou", tau_M=1.0)
     for _ in range(3):
         tracker.update(_BOXES, embeddings=np.eye(2))

@@ -10,7 +10,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.declaration import Declared, setting
-from transmot_ros.detector import MIN_SCORE, Detector
+from transmot_ros.detector import DEVICES, MIN_SCORE, Detector
 from transmot_ros.node import parameters
 from transmot_ros.node.topics import Input, Output
 from transmot_ros.stream.codecs.detection2d_array import write_detections
@@ -29,7 +29,7 @@ class DetectorSettings(Declared):
 
     detector: str = setting("", "An object-detection model: a name on the Hugging Face hub, or a folder.", live=False)
     detector_min_score: float = setting(MIN_SCORE, "The lowest score that is published.", limits=(0.0, 1.0))
-    device: str = setting("auto", "Where the model runs.", choices=("auto", "cpu", "cuda"), live=False)
+    device: str = setting("auto", "Where the model runs.", choices=DEVICES, live=False)
     image_transport: str = setting(
         "raw", "Whether to read `image` or `image/compressed`.", choices=("raw", "compressed"), live=False
     )

@@ -70,4 +70,5 @@ def main(name: str = "transmot_tracker") -> None:
         except Exception:  # No message or request may end the node. An error caused by shutdown is not logged.
             if rclpy.ok():
                 node.get_logger().error(f"A callback failed:\n{traceback.format_exc()}", throttle_duration_sec=5.0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # `ros2 launch` may send a second one while Python exits.
     node.destroy_node()
