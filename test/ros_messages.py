@@ -2,12 +2,8 @@
 
 import numpy as np
 
-from transmot_ros.formats.bag import typestore
+from transmot_ros.formats.bag_types import new_message as new
 from transmot_ros.stream.header import Header
-
-
-def new(kind, *fields):
-    return typestore().types[kind.replace("/", "/msg/")](*fields)
 
 
 def header(stamp=0, frame_id="camera"):

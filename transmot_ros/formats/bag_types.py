@@ -36,6 +36,17 @@ def typestore() -> Typestore:
     return store
 
 
+def new_message(name: str, *fields: Any) -> Any:
+    """A message of a type in `typestore`, whose name may leave out `msg/`."""
+    package, *_, kind = name.split("/")
+    return typestore().types[f"{package}/msg/{kind}"](*fields)
+
+
+def serialized(message: Any) -> bytes:
+    """Such a message in little-endian CDR."""
+    return bytes(typestore().serialize_cdr(message, message.__msgtype__, little_endian=True))
+
+
 def type_name(connection: Connection) -> str:
     """ROS 1's first tf had the same message under another name."""
     return TF if connection.msgtype == "tf/msg/tfMessage" else connection.msgtype
@@ -72,7 +83,7 @@ def _own_types(connection: Connection) -> Typestore:
 
 def _current_detections(message: Any, name: str) -> bytes:
     def new(kind: str, *fields: Any) -> Any:
-        return typestore().types[f"vision_msgs/msg/{kind}"](*fields)
+        return new_message(f"vision_msgs/{kind}", *fields)
 
     def hypothesis(old: Any) -> Any:
         return new("ObjectHypothesisWithPose", new("ObjectHypothesis", str(old.id), old.score), old.pose)
@@ -84,5 +95,4 @@ def _current_detections(message: Any, name: str) -> bytes:
         centre = new("Pose2D", new("Point2D", box.center.x, box.center.y), box.center.theta)
         return new("Detection2D", old.header, results, new("BoundingBox2D", centre, box.size_x, box.size_y), "")
 
-    current = typestore().types[name](message.header, [detection(old) for old in message.detections])
-    return bytes(typestore().serialize_cdr(current, name, little_endian=True))
+    return serialized(new_message(name, message.header, [detection(old) for old in message.detections]))

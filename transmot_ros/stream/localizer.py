@@ -109,12 +109,19 @@ class Localizer:
             self._warn(f"Cannot measure positions: {error}.")
             return _NO_DEPTH
 
-    def located(self, frame: Frame, view: DepthView) -> Frame:
-        """`frame` with positions, measured in what `observe` gave for it."""
+    def located(self, frame: Frame, view: DepthView, poses_frame: str = "") -> Frame:
+        """`frame` with positions, measured in what `observe` gave for it.
+
+        `poses_frame` is that of the detector's poses, if it is not the camera's. Positions cannot be filtered in two
+        frames at once, so depth images then come first.
+        """
+        if poses_frame and self.depths.received:
+            frame, poses_frame = dataclasses.replace(frame, poses=None), ""
         self._in_use |= bool(self.depths.received) or frame.poses is not None
         if not self._in_use:
             return frame
-        camera_frame, camera = self._sensor_frame(frame.header), self.sensor_pose(frame.header)
+        camera_frame = poses_frame or self._sensor_frame(frame.header)
+        camera = self.sensor_pose(frame.header._replace(frame_id=camera_frame))
         frame = dataclasses.replace(frame, pose_frame=self._target_frame or camera_frame)
         if self._target_frame and camera is None:
             return self.predicted(frame)
