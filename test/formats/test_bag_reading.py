@@ -1,6 +1,5 @@
 """Bags as recorders leave them: cut off, split, of two minds about QoS, or from ROS 1."""
 
-import gc
 import sqlite3
 from contextlib import closing
 
@@ -161,7 +160,6 @@ def test_fewer_messages_than_listed_never_pass_in_silence(tmp_path):
     record(tmp_path / "run")
     keep(30)
     assert read(tmp_path / "run")[1].endswith("lists 40 messages on /detections, but only 30 can be read.")
-    gc.collect()
     keep(0)
     with pytest.raises(ValueError, match="lists 40 messages on /detections, but only 0"):
         read(tmp_path / "run")
@@ -172,6 +170,14 @@ def test_messages_left_in_a_write_ahead_log_are_named(tmp_path):
         database.execute("PRAGMA journal_mode=WAL")
         database.execute("INSERT INTO messages VALUES (99, 1, 99, ?)", [MESSAGES[0]])
         assert "run.db3-wal are not read" in read(tmp_path / "run")[1]
+        database.execute("PRAGMA wal_checkpoint")
+    assert read(tmp_path / "run") == (MESSAGES + MESSAGES[:1], "")
+
+
+@pytest.mark.parametrize("name", ["run #2", "what?", "100%25"])
+def test_a_bag_stays_in_its_folder_whatever_that_is_called(tmp_path, name):
+    assert read(record(tmp_path / name / name)) == (MESSAGES, "")
+    assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
 @pytest.mark.parametrize("mode", ["FILE", "MESSAGE"])

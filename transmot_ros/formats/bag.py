@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from rosbags.interfaces import Connection
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin
 
-from transmot_ros.formats.bag_storage import Storage, is_bag, open_storages
+from transmot_ros.formats.bag_storage import BagWriter, Storage, is_bag, open_storages
 from transmot_ros.formats.bag_types import (
     COMPRESSED_IMAGE,
     DETECTIONS,
@@ -66,7 +66,7 @@ class Bag:
         except OSError:
             raise
         except Exception as error:  # rosbags passes on whatever its parsers and decompressors raise.
-            raise ValueError(f"{path} is not a readable bag: {error}{_remedy(path)}") from None
+            raise ValueError(f"{path} is not a readable bag: {str(error).rstrip('.')}.{_remedy(path)}") from None
         held = _counts(connection for storage in self._storages for connection in storage.held)
         self._listed = held | _counts(connection for storage in self._storages for connection in storage.listed)
         self.topics = [Topic(*key, held[key]) for key in sorted(self._listed)]
@@ -172,7 +172,7 @@ def write_bag(
         raise FileExistsError(f"{path} exists already")
     storage = StoragePlugin.MCAP if mcap else StoragePlugin.SQLITE3
     # Humble cannot play version 9.
-    with atomic(path) as draft, Writer(draft, version=8, storage_plugin=storage) as writer:
+    with atomic(path) as draft, BagWriter(draft, version=8, storage_plugin=storage) as writer:
         connections = {
             topic: writer.add_connection(topic, kind.name, msgdef=kind.text, rihs01=kind.hash)
             if isinstance(kind, Definition)
@@ -208,4 +208,4 @@ def _upgraded(upgrade: Callable[[bytes], bytes], data: bytes) -> bytes:
 def _remedy(path: Path) -> str:
     if ".bag" in path.suffixes:
         return " If its recording was cut off, run `rosbag reindex` on it."
-    return " Its .mcap or .db3 files can also be named one by one." if path.is_dir() else ""
+    return " If its metadata.yaml is at fault, track its .mcap or .db3 files." if path.is_dir() else ""

@@ -1,7 +1,8 @@
-"""Opening the files of a bag with rosbags, including those that a recorder left unfinished."""
+"""The files of a bag through rosbags, including those that a recorder left unfinished."""
 
 import copy
 import re
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,9 +10,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from rosbags import rosbag1
 from rosbags.interfaces import Connection
+from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.reader import DirectoryReader
 from rosbags.rosbag2.storage_mcap import McapReader
-from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
+from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader, Sqlite3Writer
 
 from transmot_ros.formats.cut_mcap import WholePart, is_cut
 
@@ -50,11 +52,34 @@ class _Mcap(McapReader):
                 yield from scanner.messages_scan(connections, start, stop)
 
 
+def _for_uri(path: Path) -> Path:
+    """rosbags puts a path into SQLite's URI as it is. One with these characters would lead to another file."""
+    return Path(re.sub("[%?#]", lambda found: f"%{ord(found[0]):X}", str(path)))
+
+
+class _Sqlite(Sqlite3Reader):
+    def __init__(self, path: Any) -> None:
+        super().__init__(_for_uri(path))
+        self.log = Path(f"{path}-wal")  # SQLite's latest writes, which rosbags does not read
+
+
+class _SqliteWriter(Sqlite3Writer):
+    def __init__(self, path: Path, compression: Any) -> None:
+        super().__init__(_for_uri(path), compression)
+        self.path = path / f"{path.name}.db3"
+
+
+class BagWriter(Writer):
+    """Writes to any path."""
+
+    STORAGE_PLUGINS: ClassVar[Any] = {**Writer.STORAGE_PLUGINS, StoragePlugin.SQLITE3: _SqliteWriter}  # type: ignore[misc]
+
+
 class _Folder(DirectoryReader):
-    STORAGE_PLUGINS: ClassVar[Any] = {"mcap": _Mcap, "sqlite3": Sqlite3Reader}  # type: ignore[misc]
+    STORAGE_PLUGINS: ClassVar[Any] = {"mcap": _Mcap, "sqlite3": _Sqlite}  # type: ignore[misc]
 
 
-_READERS: dict[str, Any] = {".mcap": _Mcap, ".db3": Sqlite3Reader}
+_READERS: dict[str, Any] = {".mcap": _Mcap, ".db3": _Sqlite}
 
 
 def is_bag(path: Path) -> bool:
@@ -99,8 +124,9 @@ def _warn_of_loss(part: Any, warn: Callable[[str], object]) -> None:
             f"{whole} was cut off. Its {part.metadata.message_count} whole messages are read; "
             f"its last {whole.lost_bytes} bytes, and whatever was never written, are lost."
         )
-    elif (log := Path(f"{part.path}-wal")).is_file() and log.stat().st_size:
-        warn(f"The messages in {log} are not read. Move them into the bag with: sqlite3 {part.path} .tables")
+    elif isinstance(part, _Sqlite) and part.log.is_file() and part.log.stat().st_size:
+        command = shlex.join(["sqlite3", str(part.log).removesuffix("-wal"), "PRAGMA wal_checkpoint"])
+        warn(f"The messages in {part.log} are not read. Move them into the bag with: {command}")
 
 
 def _is_ros1(path: Path) -> bool:
