@@ -1,13 +1,23 @@
 """`transmot track` on bags with depth, tf, embeddings and each type of detection."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from rgbd_bag import FRAMES, OPTICAL, PEOPLE, record, seen_from_camera, tracks_in
+from kitti_street import write_street
+from rgbd_bag import FRAMES, OPTICAL, PEOPLE, messages, record, seen_from_camera, stamp, tracks_in
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from transmot_ros.formats.bag import typestore
+from transmot_ros.formats.bag import DETECTIONS, DETECTIONS_3D, typestore, write_bag
 from transmot_ros.formats.bag_recording import BagRecording
+from transmot_ros.formats.bag_types import Definition
 from transmot_ros.formats.options import ReadOptions
+from transmot_ros.stream.codecs.message import DetectionMessage
+from transmot_ros.stream.codecs.table import CODECS
+from transmot_ros.stream.header import Header
 from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.stream.poses import NO_POSE
 
 PLAIN = {"depth": "/depth", "camera_info": "/camera_info"}
 REALSENSE = {
@@ -28,10 +38,10 @@ def track(transmot, tmp_path):
 
     def run(bag, *options):
         result = transmot("track", bag, "--out", tmp_path / "out", "--bag", *options)
-        messages, codec = tracks_in(tmp_path / f"out/{bag.name}_tracks")
-        frames = [codec.read(data) for data in messages]
+        written, codec = tracks_in(tmp_path / f"out/{bag.name}_tracks")
+        frames = [codec.read(data) for data in written]
         result.positions = [None if f.poses is None else f.poses[np.argsort(f.boxes[:, 0]), :3] for f in frames]
-        result.last = typestore().deserialize_cdr(messages[-1], codec.name)
+        result.last = typestore().deserialize_cdr(written[-1], codec.name)
         return result
 
     return run
@@ -86,3 +96,99 @@ def test_embeddings_reach_the_tracker_and_are_not_taken_for_images(tmp_path):
     *_, (_, frame) = BagRecording(bag, ReadOptions(), pipeline).track()
     assert frame.image.shape == (180, 320, 3) and not warnings
     np.testing.assert_allclose(pipeline.tracker.detections.embeddings, np.eye(2, 8))
+
+
+def walker_bag(path, kind, make):
+    """One object in 20 frames, behind one of a class that is not tracked. The detector misses frames 8 to 10."""
+    with write_bag(path, {"/detections": kind}, mcap=True) as write:
+        for frame in range(FRAMES):
+            write("/detections", stamp(frame), make(frame, [] if 8 <= frame <= 10 else ["bench", "walker"]))
+    return path
+
+
+@pytest.mark.parametrize("offline", [[], ["--offline"]])
+def test_turned_boxes_keep_their_angles_and_orientations(transmot, tmp_path, offline):
+    def make(frame, classes):
+        count, poses = len(classes), np.tile(NO_POSE, (2, 1))
+        boxes = np.array([[300.0, 20, 340, 60], [20 + frame, 40, 120 + frame, 70]])
+        poses[1, :7] = 0.5, 0, 3, 0.6, 0, 0, 0.8
+        fields = boxes, np.full(2, 0.9), np.array(classes), np.array([0, 0.5]), poses
+        return CODECS[DETECTIONS].write(
+            DetectionMessage(Header.at(stamp(frame), OPTICAL), *(f[:count] for f in fields))
+        )
+
+    bag = walker_bag(tmp_path / "run", DETECTIONS, make)
+    transmot("track", bag, "--out", tmp_path, "--bag", "--set", "classes=walker", *offline)
+    written, codec = tracks_in(tmp_path / "run_tracks")
+    for tracks in map(codec.read, written if offline else written[-5:]):
+        np.testing.assert_allclose(tracks.angles, [0.5], atol=0.01)
+        np.testing.assert_allclose(tracks.poses[:, :7], [[0.5, 0, 3, 0.6, 0, 0, 0.8]], atol=0.01)
+
+
+@pytest.mark.parametrize("offline", [[], ["--offline"]])
+def test_cuboids_come_out_as_cuboids_in_their_own_frame(transmot, tmp_path, offline):
+    def cuboids(frame):
+        return np.array([[-3, 0.5, 9, 1, 1, 1, 0], [1 + frame / 20, 0.2, 5, 0.6, 1.8, 0.4, 0]])
+
+    def make(frame, classes):
+        fields = cuboids(frame)[: len(classes)], np.full(len(classes), 0.9), np.array(classes)
+        return CODECS[DETECTIONS_3D].write(DetectionMessage(Header.at(stamp(frame), OPTICAL), *fields))
+
+    bag = walker_bag(tmp_path / "run", DETECTIONS_3D, make)
+    transmot("track", bag, "--out", tmp_path, "--bag", "--video", "--set", "classes=walker", *offline)
+    written, codec = tracks_in(tmp_path / "run_tracks")
+    assert codec.name == DETECTIONS_3D
+    for frame in range(0 if offline else 15, FRAMES):
+        assert codec.read_ids(written[frame]) == ["1"]
+        np.testing.assert_allclose(codec.read(written[frame]).boxes, cuboids(frame)[1:], atol=0.1)
+
+
+@pytest.mark.parametrize("offline", [[], ["--offline"]])
+def test_yolo_messages_come_out_with_ids_their_masks_and_the_bags_own_definition(transmot, tmp_path, offline):
+    name, store = "yolo_msgs/msg/DetectionArray", get_typestore(Stores.ROS2_JAZZY)
+    for path in (Path(__file__).parents[2] / "scripts/yolo_msgs/msg").glob("*.msg"):
+        store.register(get_types_from_msg(path.read_text(), f"yolo_msgs/msg/{path.stem}"))
+
+    def make(frame, classes):
+        boxes = np.array([[300.0, 20, 340, 60], [20 + frame, 40, 60 + frame, 140]])[: len(classes)]
+        found = DetectionMessage(Header.at(stamp(frame), OPTICAL), boxes, np.full(len(classes), 0.9), np.array(classes))
+        message = store.deserialize_cdr(CODECS[name].write(found), name)
+        for row, detection in enumerate(message.detections):
+            detection.mask.data = [store.types["yolo_msgs/msg/Point2D"](frame, row)]
+        return bytes(store.serialize_cdr(message, name))
+
+    kind = Definition(name, store.generate_msgdef(name, ros_version=2)[0], store.hash_rihs01(name))
+    bag = walker_bag(tmp_path / "run", kind, make)
+    transmot("track", bag, "--out", tmp_path, "--bag", "--set", "classes=walker", *offline)
+    with AnyReader([tmp_path / "run_tracks"]) as reader:
+        frames = [reader.deserialize(data, name).detections for _, _, data in reader.messages()]
+    for frame in range(0 if offline else 15, FRAMES):
+        (track,) = frames[frame]
+        assert (track.id, track.class_name) == ("1", "walker")
+        assert [(point.x, point.y) for point in track.mask.data] == ([] if 8 <= frame <= 10 else [(frame, 1)])
+
+
+def test_a_kitti_sequence_as_a_bag_gives_its_tracks(transmot, tmp_path):
+    street = write_street(tmp_path / "street") / "det/0000.txt"
+    transmot("bag", street, tmp_path / "run")
+    transmot("track", street, "--out", tmp_path, "--format", "csv")
+    transmot("track", tmp_path / "run", "--out", tmp_path, "--format", "csv", *IN_ODOM)
+    direct, bagged = (
+        np.genfromtxt(tmp_path / name, None, delimiter=",", names=True, encoding="utf-8")
+        for name in ("0000.csv", "run.csv")
+    )
+    assert len(direct) > FRAMES
+    for column in "id", "x", "y", "vx", "vy":
+        np.testing.assert_allclose(bagged[column], direct[column], atol=1e-3)
+
+
+def test_a_cut_mcap_is_tracked_and_its_loss_is_stated_once(transmot, tmp_path):
+    def make(frame, classes):
+        return messages(frame)["detections"]
+
+    file = walker_bag(tmp_path / "run", DETECTIONS, make) / "run.mcap"
+    whole = file.read_bytes()
+    file.write_bytes(whole[: whole.index(make(12, [])) + 50])
+    (tmp_path / "run/metadata.yaml").unlink()
+    run = transmot("track", tmp_path / "run", "--out", tmp_path / "out", "--offline", "--bag")
+    assert "12 frames, 2 tracks" in run.out and run.err.count("was cut off") == 1

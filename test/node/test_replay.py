@@ -5,12 +5,18 @@ import shutil
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
+import rgbd_bag
+from kitti_street import write_street
 from vision_msgs.msg import Detection2DArray
 
 from transmot_ros.cli import main
 from transmot_ros.formats.bag import DETECTIONS, Bag, write_bag
+from transmot_ros.formats.bag_inputs import BagInputs
 from transmot_ros.formats.motchallenge import write_sequence
+from transmot_ros.formats.options import ReadOptions
+from transmot_ros.node.replay import replay
 from transmot_ros.stream.header import Header
 from transmot_ros.training.simulator import render, simulate
 
@@ -85,6 +91,27 @@ def test_a_bag_with_a_wrong_stamp_and_a_pause_gives_the_same_tracks_every_way(st
         return data[:4] + header._replace(sec=header.sec + shift).serialized()[:8] + data[12:]
 
     assert_replay_equals_track(start(), rewritten_bag(scene, tmp_path, restamp), tmp_path)
+
+
+@pytest.mark.parametrize("depth", [{"depth": "/depth"}, {"compressedDepth": "/depth/compressedDepth"}], ids=str)
+def test_the_node_gives_the_positions_of_track_through_a_loop(start, tmp_path, depth):
+    pytest.importorskip("tf2_msgs")
+    topics = {"camera_info": "/camera_info", "embeddings": "/embeddings", **depth}
+    bag = rgbd_bag.record(tmp_path / "run", [*range(15)] * 2, **topics)
+    assert not transmot("track", bag, "--out", tmp_path, "--bag", "--set", "device=cpu", "--set", "target_frame=odom")
+    expected, codec = rgbd_bag.tracks_in(tmp_path / "run_tracks")
+    robot = start(target_frame="odom", depth_transport="raw" if "depth" in depth else "compressedDepth")
+    robot.wait_for_log("Ready on")
+    inputs = BagInputs(Bag(bag), ReadOptions(), pytest.fail, tf=True)
+    types = {role: topic.type for role, topic in inputs.topics.items()}
+    answers = list(replay(inputs.messages(decode=False), types, robot.namespace, 60))
+    np.testing.assert_allclose(codec.read(answers[-1]).poses[:, :3], rgbd_bag.PEOPLE, atol=0.03)
+    assert [answer[: len(data)] for answer, data in zip(answers, expected, strict=True)] == expected
+
+
+def test_replay_writes_cuboids_as_track_does(start, tmp_path):
+    transmot("bag", write_street(tmp_path / "street") / "det/0000.txt", tmp_path / "bag")
+    assert_replay_equals_track(start(), tmp_path / "bag", tmp_path)
 
 
 def test_replay_without_a_node_says_so_and_writes_nothing(scene, tmp_path, capsys):

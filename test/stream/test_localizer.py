@@ -65,6 +65,11 @@ def test_a_point_comes_back_from_where_the_camera_info_projects_it(fields, centr
     assert not warnings
 
 
+def test_the_calibration_is_scaled_to_a_smaller_picture():
+    frame, _ = watch(camera_info((640, 480), p=P), pixel(P) / 2, (320, 240), picture=True)
+    np.testing.assert_allclose(frame.locations.positions, [POINT], atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("info", "cause"), [(None, "no camera_info"), (camera_info(focal=0.0), "Cannot measure positions")]
 )
@@ -100,8 +105,7 @@ def test_depth_is_sampled_in_the_turned_box():
 
 
 def test_in_a_target_frame_a_turning_camera_gives_a_standing_person_no_velocity():
-    pipeline = Pipeline({"device": "cpu"})
-    pipeline.localizer.target_frame = "odom"
+    pipeline = Pipeline({"device": "cpu", "target_frame": "odom"})
     for frame in range(20):
         camera = Transform((0.0, 0.0, 1.0), (0.0, np.sin(frame / 120), 0.0, np.cos(frame / 120)))
         pipeline.localizer.transforms.add(tf("odom", "camera", stamp(frame), *camera))

@@ -27,7 +27,7 @@ def bag(
     from transmot_ros.formats.convert import frame_messages, topic_types
     from transmot_ros.formats.options import ReadOptions
 
-    sequence = ReadOptions(not no_images, rate, images, detections).read_sequence(source)
+    sequence = ReadOptions(not no_images, rate, images, detections).read_sequence(source).thinned()
     types = topic_types(sequence, image_format)
     with write_bag(out, types, mcap=mcap) as write, progress() as bars:
         frames = frame_messages(sequence, image_format)

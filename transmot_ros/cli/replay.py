@@ -28,12 +28,13 @@ def replay(
     """Reset a running node, play a bag into it without losing a frame, and record its tracks."""
     import numpy as np
 
+    from transmot_ros.formats import kitti_results, rows
     from transmot_ros.formats.bag import Bag
     from transmot_ros.formats.bag_inputs import BagInputs
     from transmot_ros.formats.options import ReadOptions
-    from transmot_ros.formats.rows import write_tracks
     from transmot_ros.formats.sequence import TrackTable
     from transmot_ros.stream.codecs.table import CODECS
+    from transmot_ros.stream.upright import named_axes, to_upright
 
     try:
         from transmot_ros.node import replay as player
@@ -42,7 +43,14 @@ def replay(
 
     if out.is_dir() or bag.resolve() in (out.resolve(), *out.resolve().parents):
         raise ValueError(f"--out must be a file outside the bag, not {out}")
-    options = ReadOptions(not no_images, detection_topic=detection_topic, image_topic=image_topic)
+    options = ReadOptions(
+        use_images=not no_images,
+        detection_topic=detection_topic,
+        image_topic=image_topic,
+        depth_topic=depth_topic,
+        camera_info_topic=camera_info_topic,
+        embeddings_topic=embeddings_topic,
+    )
     inputs = BagInputs(Bag(bag, warn), options, warn, tf)
     codec, count = CODECS[inputs.detections.type], inputs.detections.count
     types = {role: topic.type for role, topic in inputs.topics.items()}
@@ -51,6 +59,11 @@ def replay(
         answers = player.replay(inputs.messages(decode=False), types, namespace, timeout)
         for index, data in enumerate(bars.track(answers, count, description=bag.name)):
             tracks, ids = codec.read(data), np.array(codec.read_ids(data), np.int64)
-            frames.append((np.full(len(ids), index), tracks.boxes, ids, tracks.scores))
-    write_tracks(TrackTable(*map(np.concatenate, zip(*frames, strict=True))), out)
+            is_3d = tracks.boxes.shape[1] == 7
+            boxes = to_upright(tracks, named_axes(tracks.header.frame_id))[0] if is_3d else tracks.boxes
+            frames.append((np.full(len(ids), index), boxes, ids, tracks.scores, tracks.classes))
+    # An empty Detection3DArray does not show whether the others hold cuboids or boxes in pixels.
+    filled = [frame for frame in frames if len(frame[0])] or frames[:1]
+    table = TrackTable(*map(np.concatenate, zip(*filled, strict=True)))
+    (kitti_results.write_tracks if table.boxes.shape[1] == 7 else rows.write_tracks)(table, out)
     print(f"{len(frames)} of {count} frames answered: {out}")

@@ -19,9 +19,7 @@ class BagInputs:
         self._bag, self._warn = bag, warn
         self.detections = bag.detection_topic(options.detection_topic)
         self.image = bag.image_topic(options.image_topic) if options.use_images else None
-        depth, info, embeddings = (
-            getattr(options, f"{role}_topic", None) for role in ("depth", "camera_info", "embeddings")
-        )
+        depth, info, embeddings = options.depth_topic, options.camera_info_topic, options.embeddings_topic
         headers = (Header.read_or_blank(data) for _, _, data in bag.messages(self.detections))
         first = next((header.frame_id for header in islice(headers, _PEEK) if header.frame_id), "")
         self._frames = {first.removeprefix("/"), self._frame_of(self.image)} - {""}  # the names of their camera

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from transmot_ros.formats import bag
 from transmot_ros.formats.bag_types import TF, new_message, serialized
 from transmot_ros.formats.frames import read_frames
-from transmot_ros.formats.sequence import Sequence
+from transmot_ros.formats.sequence import MeasuredDetections, Sequence
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.codecs.table import CODECS
 from transmot_ros.stream.header import SECOND, Header
@@ -43,7 +43,10 @@ def frame_messages(sequence: Sequence, images: ImageFormat) -> Iterator[list[tup
     frames = zip(sequence.stamps.tolist(), sequence.rows_by_frame(table), read_frames(sequence), strict=True)
     for number, (seconds, rows, image) in enumerate(frames):
         header, names = header_at(seconds), table.classes[rows].astype(str)
-        classes, angles = np.where(names == "-1", "", names), None if table.angles is None else table.angles[rows]
+        classes, angles = (
+            np.where(names == "-1", "", names),
+            table.angles[rows] if isinstance(table, MeasuredDetections) else None,
+        )
         detections = codec.write(DetectionMessage(header, table.boxes[rows], table.scores[rows], classes, angles))
         messages = [] if image is None else [_image_message(header, image, images)]
         if sequence.poses is not None:

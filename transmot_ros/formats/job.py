@@ -80,11 +80,7 @@ class Job:
         if self.offline:
             refined = track_offline(pipeline.tracker, ((frame.seconds, frame.tracks) for _, frame in frames), progress)
             if self.video or self.bag:
-                if hasattr(recording, "retrack"):
-                    again = recording.retrack(refined.tracks_in)
-                else:
-                    tracked = enumerate(open_recording(self.source, self.options, Pipeline(self.settings)).track())
-                    again = ((at, frame.with_tracks(refined.tracks_in(number))) for number, (at, frame) in tracked)
+                again = recording.retrack(refined.tracks_in)
                 deque(self._written(progress(again, len(times)), recording, pipeline), maxlen=0)
             tracks = tabulate_refined(refined)
         else:

@@ -86,11 +86,11 @@ def _sender(client: Client, role: str, type_name: str) -> Callable[[bytes], obje
 
 
 def _exchange(client: Client, publisher: Publisher, answers: deque[bytes], data: bytes) -> bytes:
-    """Publish, and return the answer that has the same header. If the header is unreadable, any answer will do."""
+    """Publish, and return the answer that has the same stamp. If the header is unreadable, any answer will do."""
     header = Header.read_or_blank(data)
 
     def answered() -> bool:
-        while answers and header not in (BLANK_HEADER, Header.read(answers[0])):
+        while answers and header != BLANK_HEADER and header.stamp != Header.read(answers[0]).stamp:
             answers.popleft()
         return bool(answers)
 

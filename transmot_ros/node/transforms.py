@@ -18,12 +18,12 @@ def tf_qos(static: bool) -> QoSProfile:
     return QoSProfile(depth=_DEPTH, durability=durability)
 
 
-def tf_message_type() -> type:
+def _tf_message_type() -> type:
     """tf2_msgs/TFMessage, or a ValueError."""
     try:
         from tf2_msgs.msg import TFMessage
     except ImportError as error:
-        raise ValueError(f"target_frame needs tf2_msgs (tf2_ros): {error}") from error
+        raise ValueError(f"target_frame needs tf2_msgs: {error}") from error
     return TFMessage
 
 
@@ -38,7 +38,7 @@ class TfListener:
         """Subscribe, if that has not been done."""
         if not self._subscriptions:
             self._subscriptions = [
-                self._node.create_subscription(tf_message_type(), topic, self._receiver(static), tf_qos(static))
+                self._node.create_subscription(_tf_message_type(), topic, self._receiver(static), tf_qos(static))
                 for static, topic in TF_TOPICS.items()
             ]
 
@@ -54,9 +54,3 @@ class TfListener:
 
     def _receiver(self, static: bool) -> Callable[[Any], None]:
         return lambda message: self._transforms.add(message, static)
-
-
-class TfTargetFrame:
-    def __init__(self, node: Node, frame_id: str, warn: Callable[[str], object]) -> None:
-        self.frame_id, self.transforms = frame_id, TransformTree(warn)
-        TfListener(node, self.transforms).listen()

@@ -38,7 +38,6 @@ class DepthView(NamedTuple):
 
 
 _NO_DEPTH = DepthView()
-TargetFrame = Any
 
 
 class Localizer:
@@ -64,14 +63,6 @@ class Localizer:
         if frame_id != self._target_frame:
             self._target_frame = frame_id
             self.locator.reset()
-
-    def set_target_frame(self, target: Any) -> None:
-        self.target_frame = target.frame_id if target else ""
-        if target:
-            self.transforms = target.transforms
-
-    def measured(self, frame: Frame, tolerance: int | None) -> Frame:
-        return self.located(frame, self.observe(frame.header, tolerance, None))
 
     def calibrate(self, camera_info: Any) -> None:
         """Take in a CameraInfo."""
