@@ -17,6 +17,7 @@ from transmot_ros.stream.header import BLANK_HEADER, Header
 from transmot_ros.stream.recording import Recorded, feed
 
 _TRANSPORTS = {"image": "compressed", "depth": "compressedDepth"}  # that carry each as a CompressedImage
+_QUEUE = 1  # Fast DDS asks for an acknowledgement at once if the queue is full, and otherwise after three seconds.
 _ACKNOWLEDGED = Duration(seconds=5)  # Chosen by judgement, as far longer than a message takes to arrive.
 
 
@@ -65,7 +66,9 @@ def _publisher_of(client: Client, name: str) -> str:
 def _camera_publisher(client: Client, role: str, type_name: str) -> Publisher:
     transport = _TRANSPORTS[role] if type_name.endswith("CompressedImage") else "raw"
     remedy = f": start it with {role}_transport:={transport}, or pass --no-images" if role in _TRANSPORTS else ""
-    return client.publisher(_message_class(type_name), role if transport == "raw" else f"{role}/{transport}", 2, remedy)
+    return client.publisher(
+        _message_class(type_name), role if transport == "raw" else f"{role}/{transport}", _QUEUE, remedy
+    )
 
 
 def _sender(client: Client, role: str, type_name: str) -> Callable[[bytes], object]:
@@ -73,7 +76,7 @@ def _sender(client: Client, role: str, type_name: str) -> Callable[[bytes], obje
     if role in ("tf", "tf_static"):
         static = role == "tf_static"
         remedy = ": start it with a target_frame, or leave out --tf"
-        publisher = client.publisher(_message_class(type_name), TF_TOPICS[static], tf_qos(static), remedy)
+        publisher = client.publisher(_message_class(type_name), TF_TOPICS[static], tf_qos(static, _QUEUE), remedy)
     else:
         publisher = _camera_publisher(client, role, type_name)
 

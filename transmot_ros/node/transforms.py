@@ -12,10 +12,10 @@ TF_TOPICS = {False: "/tf", True: "/tf_static"}  # by whether they are static
 _DEPTH = 100  # messages, as tf2's listener queues
 
 
-def tf_qos(static: bool) -> QoSProfile:
+def tf_qos(static: bool, depth: int = _DEPTH) -> QoSProfile:
     """Static transforms are sent once, and kept by their publisher for those who come later."""
     durability = DurabilityPolicy.TRANSIENT_LOCAL if static else DurabilityPolicy.VOLATILE
-    return QoSProfile(depth=_DEPTH, durability=durability)
+    return QoSProfile(depth=depth, durability=durability)
 
 
 def _tf_message_type() -> type:
