@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from transmot_ros.formats import kitti, rows, scoring
+from transmot_ros.formats import rows, scoring
 from transmot_ros.formats.layouts import CORNERS
 from transmot_ros.formats.sequence import LabelTable, TrackTable, select
 
@@ -13,15 +13,6 @@ LOOKALIKES = {"car": "van", "pedestrian": "person"}  # the scored classes; a tra
 MAX_OCCLUSION = 2
 MIN_HEIGHT = 25  # pixels
 _EPSILON = np.finfo(float).eps
-
-
-def score(folder: Path, results: Path) -> dict[str, scoring.Scores]:
-    """Each class's scores over a KITTI folder, from a folder with `<name>.txt` for each of its sequences."""
-    evaluations: dict[str, list[scoring.Evaluation]] = {}
-    for labels in kitti.find_sequences(folder, kitti.LABELS):
-        for name, contest in contests(labels, results / labels.name):
-            evaluations.setdefault(name, []).append(scoring.evaluate(*contest))
-    return {name: scoring.combine(each) for name, each in evaluations.items()}
 
 
 def contests(labels_file: Path, results: Path) -> Iterator[tuple[str, scoring.Contest]]:
