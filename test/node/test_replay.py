@@ -93,14 +93,12 @@ def test_a_bag_with_a_wrong_stamp_and_a_pause_gives_the_same_tracks_every_way(st
     assert_replay_equals_track(start(), rewritten_bag(scene, tmp_path, restamp), tmp_path)
 
 
-@pytest.mark.parametrize("depth", [{"depth": "/depth"}, {"compressedDepth": "/depth/compressedDepth"}], ids=str)
-def test_the_node_gives_the_positions_of_track_through_a_loop(start, tmp_path, depth):
-    pytest.importorskip("tf2_msgs")
-    topics = {"camera_info": "/camera_info", "embeddings": "/embeddings", **depth}
+def test_the_node_gives_the_positions_of_track_through_a_loop(start, tmp_path):
+    topics = {"camera_info": "/camera_info", "embeddings": "/embeddings", "compressedDepth": "/depth/compressedDepth"}
     bag = rgbd_bag.record(tmp_path / "run", [*range(15)] * 2, **topics)
     assert not transmot("track", bag, "--out", tmp_path, "--bag", "--set", "device=cpu", "--set", "target_frame=odom")
     expected, codec = rgbd_bag.tracks_in(tmp_path / "run_tracks")
-    robot = start(target_frame="odom", depth_transport="raw" if "depth" in depth else "compressedDepth")
+    robot = start(target_frame="odom", depth_transport="compressedDepth")
     robot.wait_for_log("Ready on")
     inputs = BagInputs(Bag(bag), ReadOptions(), pytest.fail, tf=True)
     types = {role: topic.type for role, topic in inputs.topics.items()}
@@ -112,6 +110,14 @@ def test_the_node_gives_the_positions_of_track_through_a_loop(start, tmp_path, d
 def test_replay_writes_cuboids_as_track_does(start, tmp_path):
     transmot("bag", write_street(tmp_path / "street") / "det/0000.txt", tmp_path / "bag")
     assert_replay_equals_track(start(), tmp_path / "bag", tmp_path)
+
+
+def test_replay_goes_on_without_depth_that_the_node_does_not_take(start, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("transmot_ros.node.replay._PATIENCE", 1)
+    bag, robot = rgbd_bag.record(tmp_path / "run", range(5), compressedDepth="/depth/compressedDepth"), start()
+    robot.wait_for_log("Ready on")
+    assert not transmot("replay", bag, "--out", tmp_path / "node.txt", "--namespace", robot.namespace)
+    assert "depth_transport:=compressedDepth" in capsys.readouterr().err and (tmp_path / "node.txt").read_text()
 
 
 def test_replay_without_a_node_says_so_and_writes_nothing(scene, tmp_path, capsys):

@@ -1,5 +1,6 @@
 """`transmot replay`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -35,6 +36,7 @@ def replay(
     from transmot_ros.formats.sequence import TrackTable
     from transmot_ros.stream.codecs.table import CODECS
     from transmot_ros.stream.upright import named_axes, to_upright
+    from transmot_ros.stream.warn_once import WarnOnce
 
     try:
         from transmot_ros.node import replay as player
@@ -51,12 +53,13 @@ def replay(
         camera_info_topic=camera_info_topic,
         embeddings_topic=embeddings_topic,
     )
-    inputs = BagInputs(Bag(bag, warn), options, warn, tf)
+    warn_once = WarnOnce(partial(warn, subject=bag.name))
+    inputs = BagInputs(Bag(bag, warn_once), options, warn_once, tf)
     codec, count = CODECS[inputs.detections.type], inputs.detections.count
     types = {role: topic.type for role, topic in inputs.topics.items()}
     frames = []
     with progress() as bars:
-        answers = player.replay(inputs.messages(decode=False), types, namespace, timeout)
+        answers = player.replay(inputs.messages(decode=False), types, namespace, timeout, warn_once)
         for index, data in enumerate(bars.track(answers, count, description=bag.name)):
             tracks, ids = codec.read(data), np.array(codec.read_ids(data), np.int64)
             is_3d = tracks.boxes.shape[1] == 7

@@ -92,11 +92,11 @@ def is_bag(path: Path) -> bool:
 def open_storages(path: Path, stack: ExitStack, warn: Callable[[str], object]) -> list[Storage]:
     """The bag's parts in order of time, open until `stack` closes."""
     if _is_ros1(path):
-        reader = stack.enter_context(rosbag1.Reader(path))
-        return [Storage(reader.messages, reader.connections, [], [reader.start_time, reader.end_time], ros1=True)]
+        old = stack.enter_context(rosbag1.Reader(path))
+        return [Storage(old.messages, old.connections, [], [old.start_time, old.end_time], ros1=True)]
     metadata = path / "metadata.yaml"
     if metadata.is_file() and metadata.stat().st_size:
-        readers = [_Folder(path)]
+        readers: list[Any] = [_Folder(path)]
     elif files := _storage_files(path) if path.is_dir() else [path] * (path.suffix in _READERS):
         readers = [_READERS[file.suffix](file) for file in files]
         if path.is_dir():

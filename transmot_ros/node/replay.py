@@ -1,5 +1,6 @@
 """A recording played into a running node, each message after the one before has arrived, so that none is lost."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
@@ -16,12 +17,20 @@ from transmot_ros.node.transforms import TF_TOPICS, tf_qos
 from transmot_ros.stream.header import BLANK_HEADER, Header
 from transmot_ros.stream.recording import Recorded, feed
 
+logger = logging.getLogger(__name__)
+
 _TRANSPORTS = {"image": "compressed", "depth": "compressedDepth"}  # that carry each as a CompressedImage
 _QUEUE = 1  # Fast DDS asks for an acknowledgement at once if the queue is full, and otherwise after three seconds.
-_ACKNOWLEDGED = Duration(seconds=5)  # Chosen by judgement, as far longer than a message takes to arrive.
+_PATIENCE = 5  # seconds. Chosen by judgement, as far longer than a node that has been found takes to respond.
 
 
-def replay(messages: Iterable[Recorded], types: Mapping[str, str], namespace: str, timeout: float) -> Iterator[bytes]:
+def replay(
+    messages: Iterable[Recorded],
+    types: Mapping[str, str],
+    namespace: str,
+    timeout: float,
+    warn: Callable[[str], object] = logger.warning,
+) -> Iterator[bytes]:
     """Reset the node, and yield its serialized tracks for each message of detections.
 
     All messages are serialized. `types` names the ROS type of each field of theirs that is used.
@@ -32,10 +41,13 @@ def replay(messages: Iterable[Recorded], types: Mapping[str, str], namespace: st
         tracks = client.listen(kind, "tracks", raw=True)
         tracker = _publisher_of(client, "tracks")
         senders = {
-            role: _sender(client, role, name) for role, name in types.items() if role not in ("detections", "image")
+            role: _sender(client, role, name, warn)
+            for role, name in types.items()
+            if role not in ("detections", "image")
         }
         if "image" in types:  # The node answers each image with predicted boxes, which shows that it has arrived.
-            images = _camera_publisher(client, "image", types["image"])
+            topic, remedy = _topic_for("image", types["image"])
+            images = client.publisher(_message_class(types["image"]), topic, 2, remedy)
             senders["image"] = partial(_exchange, client, images, client.listen(kind, f"{tracker}/predicted", raw=True))
         client.call(Trigger, f"{tracker}/reset")
         for _, data in feed(messages, senders):
@@ -63,26 +75,30 @@ def _publisher_of(client: Client, name: str) -> str:
     return f"{first.node_namespace.rstrip('/')}/{first.node_name}"
 
 
-def _camera_publisher(client: Client, role: str, type_name: str) -> Publisher:
+def _topic_for(role: str, type_name: str) -> tuple[str, str]:
+    """The node's topic for one of a camera's inputs, and what to do if it does not subscribe to that."""
+    if role not in _TRANSPORTS:
+        return role, ""
     transport = _TRANSPORTS[role] if type_name.endswith("CompressedImage") else "raw"
-    remedy = f": start it with {role}_transport:={transport}, or pass --no-images" if role in _TRANSPORTS else ""
-    return client.publisher(
-        _message_class(type_name), role if transport == "raw" else f"{role}/{transport}", _QUEUE, remedy
-    )
+    remedy = f": start it with {role}_transport:={transport}, or pass --no-images"
+    return role if transport == "raw" else f"{role}/{transport}", remedy
 
 
-def _sender(client: Client, role: str, type_name: str) -> Callable[[bytes], object]:
+def _sender(client: Client, role: str, type_name: str, warn: Callable[[str], object]) -> Callable[[bytes], object]:
     """For the inputs that the node does not answer."""
+    kind = _message_class(type_name)
     if role in ("tf", "tf_static"):
-        static = role == "tf_static"
-        remedy = ": start it with a target_frame, or leave out --tf"
-        publisher = client.publisher(_message_class(type_name), TF_TOPICS[static], tf_qos(static, _QUEUE), remedy)
+        static, remedy = role == "tf_static", ": start it with a target_frame, or leave out --tf"
+        publisher = client.publisher(kind, TF_TOPICS[static], tf_qos(static, _QUEUE), remedy)
     else:
-        publisher = _camera_publisher(client, role, type_name)
+        topic, remedy = _topic_for(role, type_name)
+        publisher = client.node.create_publisher(kind, topic, _QUEUE)
+        if not client.spin_until(publisher.get_subscription_count, _PATIENCE):
+            warn(f"The bag's {role} is not used, since no node subscribes to {publisher.topic_name}{remedy}.")
 
     def send(data: bytes) -> None:
         publisher.publish(data)
-        if not publisher.wait_for_all_acked(_ACKNOWLEDGED):
+        if not publisher.wait_for_all_acked(Duration(seconds=_PATIENCE)):
             raise TimeoutError(f"the node did not take a message on {publisher.topic_name}")
 
     return send

@@ -45,7 +45,7 @@ def _number(words: np.ndarray, group: int) -> tuple[int, int]:
     for shift in range(0, 33, 3):
         if group >> 3 >= len(words):
             break
-        bits = np.int64(words[group >> 3]) >> 28 - 4 * (group & 7)
+        bits = int(words[group >> 3]) >> 28 - 4 * (group & 7)
         number, group = number | (bits & 7) << shift, group + 1
         if not bits & 8:
             return number, group
