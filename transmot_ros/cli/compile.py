@@ -10,6 +10,6 @@ def compile_kernels() -> None:
     from transmot_ros.runtime.kernel_cache import INSTALLED, installing
 
     with installing():
-        print("Compiling, which takes a few minutes.", flush=True)
+        print("Compiling, which takes a minute or two.", flush=True)
         rehearse()
     print(f"Compiled into {INSTALLED}")
