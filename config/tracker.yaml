@@ -2,6 +2,7 @@
 /**:
   ros__parameters:
     device: auto
+    # detection_type: vision_msgs/Detection3DArray
     # classes: [person]
     # max_occlusion: 10.0
     # target_frame: odom

@@ -6,6 +6,7 @@ from ros_messages import image, tf
 from scipy.spatial.transform import Rotation
 
 from transmot_ros import Tracker3D
+from transmot_ros.runtime.weights import SHIPPED
 from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
 from transmot_ros.stream.codecs.detection3d_array import DETECTION_3D_ARRAY as CODEC
 from transmot_ros.stream.codecs.detection3d_array import orientations_of
@@ -195,3 +196,17 @@ def test_saved_cuboids_load_before_the_type_is_known(tmp_path):
     later.load_identities(tmp_path / "file")
     later.use(CODEC)
     assert later.is_3d and later.target == 2 and later.tracker.occluded().ids.tolist() == [1, 2]
+
+
+def test_a_weights_file_chooses_the_first_tracker_and_is_named_if_the_boxes_do_not_suit_it():
+    assert Stream(DETECTION_2D_ARRAY, weights=SHIPPED / "default-3d.safetensors").is_3d
+    stream = Stream(weights=SHIPPED / "default.safetensors")
+    assert not len(stream.play([0]).tracks) and "the weights are for boxes of" in stream.warnings[0]
+    assert len(stream.play(range(1, 7), PIXELS).tracks) == 2
+
+
+def test_image_boxes_load_no_3d_tracker_even_if_their_own_cannot_start(monkeypatch):
+    monkeypatch.setattr(Tracker3D, "__init__", lambda self, **settings: pytest.fail("it was loaded"))
+    assert not Stream(DETECTION_2D_ARRAY).is_3d
+    with pytest.raises(ValueError, match="weights file"):
+        Stream(DETECTION_2D_ARRAY, encoder=__file__)

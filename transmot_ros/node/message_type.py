@@ -10,14 +10,14 @@ from transmot_ros.stream.codecs.table import CODECS
 AUTO = "auto"
 
 
-def message_class(codec: Codec) -> type:
+def message_class(type_name: str) -> type:
     """The installed type, or a ValueError. This package depends on no detector's messages."""
-    package, _, name = codec.name.split("/")
+    package, _, name = type_name.split("/")
     try:
         return getattr(import_module(f"{package}.msg"), name)
     except (ImportError, AttributeError) as error:
         raise ValueError(
-            f"{codec.name} cannot be imported ({error}); source the workspace that has {package}, and start again"
+            f"{type_name} cannot be imported ({error}); source the workspace that has {package}, and start again"
         ) from error
 
 
@@ -37,7 +37,7 @@ def published_codec(published: Collection[str], current: Codec, warn: Callable[[
         return current
     for codec in (CODECS[name] for name in CODECS if name in published):
         try:
-            message_class(codec)
+            message_class(codec.name)
         except ValueError as error:
             warn(f"Cannot read the detections: {error}.")
         else:

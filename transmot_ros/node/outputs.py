@@ -1,5 +1,7 @@
 """Everything that the node publishes about tracks. All but `tracks` is made only while someone subscribes."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -15,6 +17,7 @@ from transmot_ros.stream.codecs.track_array import state_rows, write_states
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.tracking.events import EventKind
+from transmot_ros.vision.birds_eye import BirdsEye
 from transmot_ros.vision.drawing import Painter, blank_canvas
 
 # The debug image's longer side, in pixels: half of 1080p. A larger one costs more to send than its frame to track.
@@ -51,7 +54,7 @@ class Outputs:
             self._states.publish(self._serialized_states(frame))
         if frame.pose_frame and self._markers.wanted:
             self._markers.publish(markers(frame))
-        if self._debug_image.wanted and not frame.is_3d:
+        if self._debug_image.wanted:
             self._debug_image.publish(frame.header.put_on(image_message(self._picture(frame))))
 
     def _publish_target(self, frame: Frame) -> None:
@@ -72,7 +75,13 @@ class Outputs:
         rows = state_rows(frame.tracks, frame.locations, occluded=False) + state_rows(occluded, located, occluded=True)
         return write_states(frame.header, rows, frame.pose_frame)
 
+    @cached_property
+    def _from_above(self) -> BirdsEye:
+        return BirdsEye()
+
     def _picture(self, frame: Frame) -> np.ndarray:
+        if frame.is_3d:
+            return self._from_above.draw(frame.tracks, self._pipeline.tracker.occluded(), frame.seconds)
         self._extent = np.maximum(
             self._extent, frame.tracks.boxes[:, 2:].max(axis=0, initial=1.0).clip(max=_MAX_EXTENT)
         )

@@ -39,7 +39,7 @@ class TrackerNode(parameters.ConfigurableNode):
         own, pipelines = split(self.take_given(declarations), NodeSettings)
         self._settings = NodeSettings().changed(own)
         codec = first_codec(self._settings.detection_type)
-        kind = message_class(codec)
+        kind = message_class(codec.name)
         self._pipeline = pipeline = Pipeline(pipelines, self._warn, codec)
         self._tracker = pipeline.tracker  # whose settings the parameters show
         self.declare_settings(self._settings, pipeline.tracker.settings, pipeline.settings)
@@ -201,7 +201,7 @@ class TrackerNode(parameters.ConfigurableNode):
         self.get_logger().info(f"{self._detections.topic} is {codec.name}, and so is {self._outputs.tracks.topic}.")
         self._backlog.clear()
         for topic in (self._detections, self._outputs.tracks, self._outputs.predicted):
-            topic.set_type(message_class(codec))
+            topic.set_type(message_class(codec.name))
         self._pipeline.use(codec)
 
     def _networks(self) -> str:

@@ -5,11 +5,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from transmot_ros.model.config import KIND, ModelConfig
+from transmot_ros.runtime.weights import open_weights
+from transmot_ros.stream.codecs.message import CUBOID, IMAGE_BOX
 from transmot_ros.stream.cuboid_feed import CuboidFeed
 from transmot_ros.stream.feed import Feed
 from transmot_ros.stream.image_feed import ImageFeed
 from transmot_ros.stream.localizer import Localizer
 from transmot_ros.stream.paired_inputs import PairedInputs
+from transmot_ros.tracking.graphs.schema import geometry_of
+from transmot_ros.tracking.settings import Settings
 
 _KINDS: dict[int, type[Feed]] = {kind.box_size: kind for kind in (ImageFeed, CuboidFeed)}
 
@@ -38,10 +43,12 @@ class Feeds:
 
     def first(self, box_size: int) -> Feed:
         """The same, before any detections are known: the user's weights may be for the other kind."""
-        for size in sorted(_KINDS, key=lambda size: size != box_size):
-            with suppress(ValueError):
-                return self.open(size)
-        raise ValueError(self._refusals[box_size])
+        weights = open_weights(Settings().changed(self._settings).weights, KIND)
+        if len(geometry_of(ModelConfig.of(weights)).NUMBERS) == CUBOID:
+            return self.open(CUBOID)
+        with suppress(ValueError):  # A file for image boxes is right for a Detection3DArray that holds pixels.
+            return self.open(box_size)
+        return self.open(IMAGE_BOX)
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         """Change the trackers' settings. A ValueError changes nothing, since all refuse the same values."""

@@ -59,7 +59,8 @@ class ImageFeed(Feed):
             angles=angles,
             depths=self._depths(view, boxes, angles, poses),
         )
-        self.latest = self._located(self.latest.next_frame(header, seconds, tracks, origin, image), view)
+        frame = self.latest.next_frame(header, seconds, tracks, origin, image)
+        self.latest = self._localizer.located(frame, view, self._other_frame)
         return self.latest
 
     def provisional(self, origin: Origin, settings: StreamSettings, seconds: float, tracks: Tracks) -> Frame:
@@ -87,12 +88,3 @@ class ImageFeed(Feed):
         # The camera's axis is not known in that frame, but the distance tells near from far as well.
         distances = np.linalg.norm(poses[:, POSITION], axis=1)
         return np.where(distances > 0, distances, np.nan)
-
-    def _located(self, frame: Frame, view: DepthView) -> Frame:
-        """Positions cannot be filtered in two frames at once, so depth images come before poses in another frame."""
-        if not self._other_frame:
-            return self._localizer.located(frame, view)
-        if self._localizer.depths.received:
-            return self._localizer.located(dataclasses.replace(frame, poses=None), view)
-        elsewhere = dataclasses.replace(frame, header=frame.header._replace(frame_id=self._other_frame))
-        return dataclasses.replace(self._localizer.located(elsewhere, view), header=frame.header)

@@ -257,6 +257,7 @@ class Pipeline:
         if feed is self._feed:
             return
         self.reset()
+        self._clock = StreamClock()  # From zero, so that times round as if this tracker had been the first.
         old, self._feed = self._feed.tracker, feed
         feed.tracker.next_id = old.next_id  # It only ever rises.
         feed.tracker.dropped_boxes = old.dropped_boxes

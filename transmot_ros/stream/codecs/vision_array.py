@@ -130,7 +130,7 @@ def _write(
     body = np.zeros(align(len(header) + 4 + count * most_per_detection + len(classes), 8), np.uint8)
     floats = body.view(np.float64)
     at = write_count(body, write_bytes(body, 0, header), count)
-    name = np.int64(0)
+    name = 0
     for row in range(count):
         at = write_count(body, write_bytes(body, align(at, 4), own_header), 1)
         at, name = write_text(body, at, classes, name)

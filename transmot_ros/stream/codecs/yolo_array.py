@@ -154,7 +154,7 @@ def _write(
     body = np.zeros(align(size, 8), np.uint8)
     floats = body.view(np.float64)
     at = write_count(body, write_bytes(body, 0, header), count)
-    name = np.int64(0)
+    name = 0
     for row in range(count):
         at, name = write_text(body, write_count(body, at, class_numbers[row]), names, name)
         at = write_decimal(body, write_floats(floats, at, scores[row : row + 1]), ids[row])
