@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from rclpy.duration import Duration
@@ -13,6 +12,7 @@ from rclpy.publisher import Publisher
 from std_srvs.srv import Trigger
 
 from transmot_ros.node.client import Client
+from transmot_ros.node.message_type import message_class
 from transmot_ros.node.transforms import TF_TOPICS, tf_qos
 from transmot_ros.stream.header import BLANK_HEADER, Header
 from transmot_ros.stream.recording import Recorded, feed
@@ -36,7 +36,7 @@ def replay(
     All messages are serialized. `types` names the ROS type of each field of theirs that is used.
     """
     with closing(Client("transmot_replay", namespace, timeout)) as client:
-        kind = _message_class(types["detections"])
+        kind = message_class(types["detections"])
         detections = client.publisher(kind, "detections")
         tracks = client.listen(kind, "tracks", raw=True)
         tracker = _publisher_of(client, "tracks")
@@ -47,19 +47,11 @@ def replay(
         }
         if "image" in types:  # The node answers each image with predicted boxes, which shows that it has arrived.
             topic, remedy = _topic_for("image", types["image"])
-            images = client.publisher(_message_class(types["image"]), topic, 2, remedy)
+            images = client.publisher(message_class(types["image"]), topic, 2, remedy)
             senders["image"] = partial(_exchange, client, images, client.listen(kind, f"{tracker}/predicted", raw=True))
         client.call(Trigger, f"{tracker}/reset")
         for _, data in feed(messages, senders):
             yield _exchange(client, detections, tracks, data)
-
-
-def _message_class(name: str) -> type:
-    package, _, message = name.split("/")
-    try:
-        return getattr(import_module(f"{package}.msg"), message)
-    except ImportError as error:
-        raise RuntimeError(f"replaying {name} needs the package {package}; `transmot track` does not") from error
 
 
 def _publisher_of(client: Client, name: str) -> str:
@@ -86,7 +78,7 @@ def _topic_for(role: str, type_name: str) -> tuple[str, str]:
 
 def _sender(client: Client, role: str, type_name: str, warn: Callable[[str], object]) -> Callable[[bytes], object]:
     """For the inputs that the node does not answer."""
-    kind = _message_class(type_name)
+    kind = message_class(type_name)
     if role in ("tf", "tf_static"):
         static, remedy = role == "tf_static", ": start it with a target_frame, or leave out --tf"
         publisher = client.publisher(kind, TF_TOPICS[static], tf_qos(static, _QUEUE), remedy)

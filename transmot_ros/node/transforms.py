@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from transmot_ros.node.message_type import message_class
 from transmot_ros.stream.tf import TransformTree
 
 TF_TOPICS = {False: "/tf", True: "/tf_static"}  # by whether they are static
@@ -18,15 +19,6 @@ def tf_qos(static: bool, depth: int = _DEPTH) -> QoSProfile:
     return QoSProfile(depth=depth, durability=durability)
 
 
-def _tf_message_type() -> type:
-    """tf2_msgs/TFMessage, or a ValueError."""
-    try:
-        from tf2_msgs.msg import TFMessage
-    except ImportError as error:
-        raise ValueError(f"target_frame needs tf2_msgs: {error}") from error
-    return TFMessage
-
-
 class TfListener:
     """Feeds a tree from tf. It costs nothing until `listen` is called, since tf can be busy."""
 
@@ -37,8 +29,9 @@ class TfListener:
     def listen(self) -> None:
         """Subscribe, if that has not been done."""
         if not self._subscriptions:
+            kind = message_class("tf2_msgs/msg/TFMessage")
             self._subscriptions = [
-                self._node.create_subscription(_tf_message_type(), topic, self._receiver(static), tf_qos(static))
+                self._node.create_subscription(kind, topic, self._receiver(static), tf_qos(static))
                 for static, topic in TF_TOPICS.items()
             ]
 
