@@ -21,7 +21,7 @@ class Seen(NamedTuple):
     """One frame's detections, in a random order."""
 
     stamp: float
-    things: np.ndarray
+    things: np.ndarray  # -1 where boxes lie so on top of each other that either answer is right
     bounds: np.ndarray  # upright
     extras: dict[str, Any]  # the arguments of `update` that use angles or depths
 
@@ -64,7 +64,7 @@ def meeting(rng: np.random.Generator, spoil: Callable[..., np.ndarray] = lambda 
         things = rng.permutation(1 if is_hidden and apart < 0.3 else 2)
         boxes = _around(across[things] + 360j, sizes[things]) + rng.normal(0, 1.5, (len(things), 4))
         measured = depths[things * (apart > 0.2 or rng.random() < 0.5)] * rng.normal(1, 0.02, len(things))
-        scene.append(Seen(stamp, things, boxes, {"boxes": boxes, "depths": spoil(faults, measured)}))
+        scene.append(Seen(stamp, np.where(apart > 0.3, things, -1), boxes, {"boxes": boxes, "depths": spoil(faults, measured)}))
     return scene
 
 
@@ -102,7 +102,7 @@ def bytetrack_switches(scene: Scene) -> int:
 
 def _changes(taken: list[tuple[int, int]]) -> int:
     things, ids = np.array(sorted(taken, key=lambda pair: pair[0])).reshape(-1, 2).T
-    return int(((np.diff(things) == 0) & (np.diff(ids) != 0)).sum())
+    return int(((np.diff(things) == 0) & (np.diff(ids) != 0) & (things[1:] >= 0)).sum())
 
 
 def _around(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -129,7 +129,7 @@ def main(weights: str = "default", scenes: Annotated[int, typer.Option(min=1)] =
     for name, made in _kinds(scenes):
         counts = [sum(switches(scene, tracker, informed) for scene in made) for informed in (True, False)]
         counts += [sum(map(bytetrack_switches, made))] if has_peer else []
-        print("", name, *counts, "", sep=" | ", flush=True)
+        print(f"| {name} | {' | '.join(map(str, counts))} |", flush=True)
 
 
 if __name__ == "__main__":

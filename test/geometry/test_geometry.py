@@ -38,6 +38,15 @@ def test_every_way_to_write_a_box_is_the_same_box(geometry, box):
         assert geometry.aligned(other, box) == pytest.approx(box)
 
 
+def test_geometries_differ_although_both_are_the_same_tuple():
+    assert RECTANGLE != CUBOID and {RECTANGLE, CUBOID, type(CUBOID)()} == {RECTANGLE, CUBOID}
+
+
+def test_flat_cuboids_overlap_although_their_distance_is_noisy():
+    flat = (3.0, 0.0, 0.0, 0.01, 0.6, 1.7, 0.0)
+    assert 0.5 < CUBOID.iou(flat, CUBOID.shifted(flat, (0.05, 0, 0))) < 0.7
+
+
 def test_cuboids_overlap_by_volume():
     assert CUBOID.iou(CAR, CUBOID.shifted(CAR, (0, 0, 0.8))) == pytest.approx(1 / 3)
     assert CUBOID.iou(CAR, (*CAR[:6], CAR[6] + np.pi / 2)) == pytest.approx(1 / 3)

@@ -6,6 +6,7 @@ from transmot_ros.geometry.base import Bounds
 from transmot_ros.runtime.kernels import kernel
 
 BOXES_PER_CELL = 16  # Budget: it changes the time, and not the result.
+MAX_HITS = 256  # Budget: a box that overlaps more than this looks only among those whose corner is near its own.
 INDEX = np.uint32  # An unsigned index spares numba's check for one that counts from the end.
 
 Axis = tuple[float, float, int, float]  # where the cells begin, cells in a unit of length, cells, the longest box
@@ -20,23 +21,25 @@ def neighbours(boxes: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
     across, down = _lay_grid(others)
     starts, members = _sort_into_cells(others, across, down)
     pairs, count = np.empty((len(boxes) * limit, 2), np.int64), 0
-    hits, distances = np.empty(len(members), INDEX), np.empty(limit)
+    hits, distances = np.empty(MAX_HITS + 1, INDEX), np.empty(limit)
     for i in range(len(boxes) if len(members) else 0):
         margin = boxes[i, 4]
         if margin < 0:
             continue
-        left, top, right, bottom = (
-            boxes[i, 0] - margin,
-            boxes[i, 1] - margin,
-            boxes[i, 2] + margin,
-            boxes[i, 3] + margin,
-        )
-        first, last, hit = _cell(across, left - across[3]), _cell(across, right), 0
-        for row in range(_cell(down, top - down[3]), _cell(down, bottom) + 1):
-            for member in range(starts[row * across[2] + first], starts[row * across[2] + last + 1]):
-                # Every member is written, and a miss is overwritten by the next. A branch here would be slower.
-                j = hits[INDEX(hit)] = members[INDEX(member)]
-                hit += (others[j, 0] < right) & (others[j, 2] > left) & (others[j, 1] < bottom) & (others[j, 3] > top)
+        grown = boxes[i, 0] - margin, boxes[i, 1] - margin, boxes[i, 2] + margin, boxes[i, 3] + margin
+        cells = _cell(across, grown[0] - across[3]), _cell(down, grown[1] - down[3]), _cell(across, grown[2]), _cell(down, grown[3])
+        for _ in range(2):
+            left, top, right, bottom, hit = *grown, 0
+            for row in range(cells[1], cells[3] + 1):
+                for member in range(starts[row * across[2] + cells[0]], starts[row * across[2] + cells[2] + 1]):
+                    if hit == MAX_HITS:
+                        break
+                    # Every member is written, and a miss is overwritten by the next. A branch here would be slower.
+                    j = hits[INDEX(hit)] = members[INDEX(member)]
+                    hit += (others[j, 0] < right) & (others[j, 2] > left) & (others[j, 1] < bottom) & (others[j, 3] > top)
+            if hit < MAX_HITS:
+                break
+            cells = _around(across, down, boxes[i, 0], boxes[i, 1])
 
         for found in range(hit):
             j, distance, place = hits[found], 0.0, min(found, limit)
@@ -69,12 +72,13 @@ def insert(table: np.ndarray, row: int, bounds: Bounds, margin: float) -> None:
 
 @kernel
 def _lay_grid(boxes: np.ndarray) -> tuple[Axis, Axis]:
+    """Cells over the boxes' top left corners."""
     left, top, right, bottom, width, height = np.inf, np.inf, -np.inf, -np.inf, 0.0, 0.0
     count = 0
     for j in range(len(boxes)):
         if boxes[j, 4] >= 0:
-            left, right = min(left, boxes[j, 0]), max(right, boxes[j, 2])
-            top, bottom = min(top, boxes[j, 1]), max(bottom, boxes[j, 3])
+            left, right = min(left, boxes[j, 0]), max(right, boxes[j, 0])
+            top, bottom = min(top, boxes[j, 1]), max(bottom, boxes[j, 1])
             width, height = max(width, boxes[j, 2] - boxes[j, 0]), max(height, boxes[j, 3] - boxes[j, 1])
             count += 1
     rows = max(1, int((count / BOXES_PER_CELL) ** 0.5))
@@ -101,7 +105,14 @@ def _sort_into_cells(boxes: np.ndarray, across: Axis, down: Axis) -> tuple[np.nd
 
 
 @kernel
+def _around(across: Axis, down: Axis, x: float, y: float) -> tuple[int, int, int, int]:
+    """The first and last column and row of the cells around a point, which hold about 100 corners."""
+    column, row = _cell(across, x), _cell(down, y)
+    return max(column - 8, 0), max(row - 1, 0), min(column + 8, across[2] - 1), min(row + 1, down[2] - 1)
+
+
+@kernel
 def _cell(axis: Axis, position: float) -> int:
     origin, density, cells, _ = axis
     place = (position - origin) * density
-    return int(min(place, cells - 1)) if place > 0 else 0  # A grid with no extent gives NaN, and so 0.
+    return int(min(place, cells - 1)) if place > 0 else 0  # A grid with no extent gives NaN at its corners, and so 0.

@@ -115,6 +115,9 @@ class KernelObject(_Tuple):
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self)  # As tuples, objects of all subclasses would be equal.
 
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
     def __hash__(self) -> int:
         return hash(type(self))
 

@@ -9,7 +9,7 @@ from transmot_ros.tracking.candidates import bounds_of
 from transmot_ros.tracking.detections import Detections, as_array
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.identity.gallery import Embed
-from transmot_ros.tracking.motion.camera import UNKNOWN
+from transmot_ros.tracking.motion.camera import UNKNOWN, may_have_moved
 from transmot_ros.tracking.scores import CONFIDENT
 from transmot_ros.tracking.settings import Settings
 
@@ -34,10 +34,13 @@ class FrameInputs:
         self._image, self._camera_saw_image = image, False
 
     def camera_motion(self, frame: FrameState, settings: Settings) -> np.ndarray:
-        """The (2, 3) transform since the previous frame if the images tell, and otherwise UNKNOWN."""
+        """The (2, 3) transform since the previous frame if it is needed and the images tell, and otherwise UNKNOWN."""
         if self._camera is None or self._image is None or not settings.camera_motion:
             return UNKNOWN
         self._camera_saw_image = True
+        if not may_have_moved(frame):
+            self._camera.remember(self._image)
+            return UNKNOWN
         confident = frame.candidates["box"][frame.candidates["class_score"] > CONFIDENT]
         transform = self._camera.estimate(self._image, bounds_of(frame.geometry, confident))
         return UNKNOWN if transform is None else transform

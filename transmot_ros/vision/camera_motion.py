@@ -34,22 +34,24 @@ class CameraMotion:
         self._previous: np.ndarray | None = None
         self._size = (0, 0)
 
+    def remember(self, image: np.ndarray) -> int:
+        """Keep a small copy of an image, to measure the next from. Returns the pixels for each of the copy's."""
+        height, width = self._size = image.shape[:2]
+        step, self._previous = max(1, round((height * width / SMALL_AREA) ** 0.5)), None
+        if min(height, width) >= step * CELL:
+            size = width // step, height // step
+            self._previous = cv2.cvtColor(cv2.resize(image[: size[1] * step, : size[0] * step], size), cv2.COLOR_BGR2GRAY)
+        return step
+
     def estimate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
         """The (2, 3) similarity transform, in pixels, from the previous image to this (H, W, 3) BGR one.
 
         `boxes` (K, 4) are the things in this image that may move by themselves. The result is None on the first
         image, after a change of size, and when too little of the background agrees on one motion.
         """
-        height, width = image.shape[:2]
-        step = max(1, round((height * width / SMALL_AREA) ** 0.5))
-        if min(height, width) < step * CELL:
-            self.reset()
-            return None
-        size = width // step, height // step
-        small = cv2.cvtColor(cv2.resize(image[: size[1] * step, : size[0] * step], size), cv2.COLOR_BGR2GRAY)
-        previous = self._previous if self._size == (height, width) else None
-        self._previous, self._size = small, (height, width)
-        if previous is None:
+        previous = self._previous if self._size == image.shape[:2] else None
+        step, small = self.remember(image), self._previous
+        if previous is None or small is None:
             return None
         boxes = np.array(boxes, np.float64, order="C").reshape(-1, 4) / step
         points = _corners(small, boxes)

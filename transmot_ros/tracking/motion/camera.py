@@ -16,6 +16,7 @@ from transmot_ros.tracking.scores import CONFIDENT
 
 UNKNOWN = np.zeros((0, 3))  # in place of a transform
 MIN_GAIN = 0.08  # Estimate: a gain in mean IoU that the detector's noise seldom gives by chance.
+GOOD_FIT = 0.8  # Estimate: that noise keeps a mean IoU under 0.9, so from here no transform gains as much.
 SMOOTHING = 0.2  # Estimate: seconds over which the camera's part of a velocity is averaged, to even out shake.
 
 
@@ -51,22 +52,33 @@ def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
 
 
 @kernel
+def may_have_moved(frame: FrameState) -> bool:
+    """Whether the tracks fit the detections so poorly that a transform from the images could do better."""
+    return _mean_fit(frame, np.empty((0, 3))) < GOOD_FIT
+
+
+@kernel
 def _brings_nearer(frame: FrameState, transform: np.ndarray) -> bool:
-    """Whether the tracks that were just seen fit the detections clearly better with the transform than without."""
-    geometry, tracklets, confident = frame.geometry, frame.tracklets, candidate_table(frame, CONFIDENT)
-    boxes, fits, count = np.empty((len(tracklets), len(geometry.NUMBERS))), np.zeros(2), 0
+    """Whether the tracks fit the detections clearly better with the transform than without."""
+    without = _mean_fit(frame, transform[:0])
+    return without == 0 or _mean_fit(frame, transform) > without + MIN_GAIN
+
+
+@kernel
+def _mean_fit(frame: FrameState, transform: np.ndarray) -> float:
+    """The mean IoU of the tracks that were just seen, moved by the transform, with their nearest detections."""
+    geometry, tracklets = frame.geometry, frame.tracklets
+    boxes, table, count, total = np.empty((len(tracklets), len(geometry.NUMBERS))), search_table(len(tracklets)), 0, 0.0
     for tracklet in tracklets:
-        put(boxes[count], tracklet.box)
-        count += not tracklet.misses
-    for is_moved in range(2):
-        table = search_table(count)
-        for row in range(count):
-            if is_moved:
-                _move(geometry, boxes[row], transform, math.hypot(transform[0, 0], transform[1, 0]))
-            insert(table, row, geometry.bounds(boxes[row]), 0.0)
-        for row, candidate_row in neighbours(table, confident, 1):
-            fits[is_moved] += geometry.iou(boxes[row], frame.candidates[candidate_row].box)
-    return fits[0] == 0 or fits[1] > fits[0] + MIN_GAIN * count
+        if not tracklet.misses:
+            put(boxes[count], tracklet.box)
+            if len(transform):
+                _move(geometry, boxes[count], transform, math.hypot(transform[0, 0], transform[1, 0]))
+            insert(table, count, geometry.bounds(boxes[count]), 0.0)
+            count += 1
+    for row, candidate_row in neighbours(table, candidate_table(frame, CONFIDENT), 1):
+        total += geometry.iou(boxes[row], frame.candidates[candidate_row].box)
+    return total / max(count, 1)
 
 
 @kernel
