@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from transmot_ros.formats.sequence import DetectionTable, LabelTable, Sequence
+from transmot_ros.formats.sequence import DetectionTable, LabelTable, MeasuredDetections, Sequence
 from transmot_ros.tracking.detections import NO_DEPTHS
 
 Table = TypeVar("Table", DetectionTable, LabelTable)
@@ -27,7 +27,11 @@ class Clip:
             raise ValueError(f"{sequence.name} has no labels (gt/gt.txt) to learn from")
         ids = np.unique(sequence.labels.ids, return_inverse=True)[1]
         labels = replace(sequence.labels, ids=ids, boxes=sequence.labels.boxes.astype(float))
-        return Clip(sequence.stamps, sequence.detections, labels, embeddings)
+        table = sequence.detections
+        classes = np.unique(table.classes, return_inverse=True)[1] if table.classes.dtype.kind == "U" else table.classes
+        depths = table.depths.astype(np.float32) if isinstance(table, MeasuredDetections) else NO_DEPTHS
+        detections = DetectionTable(table.frames, table.boxes, table.scores, classes)
+        return Clip(sequence.stamps, detections, labels, embeddings, depths)
 
     def keep_detections(self, rows: np.ndarray) -> "Clip":
         embeddings = None if self.embeddings is None else self.embeddings[rows]

@@ -19,7 +19,8 @@ STRAY = 4.0  # Estimate: a reading is of something else from this many standard 
 MAX_SUPPORT = 0.6  # Estimate: seconds of stray readings in plain view after which the filter was the one in error.
 FULL_SUPPORT = 0.15  # Estimate: seconds of readings that agree, after which a tracklet's depth is trusted in full.
 STATS_RATE = 0.02  # Estimate: the stream's record follows its last 50 readings of objects in plain view,
-USELESS = 0.4  # and depth counts for nothing once this share of them are stray.
+USELESS = 0.4  # and depth counts for nothing once this share of them are stray,
+USELESS_ERROR = 0.14  # or once their usual error is this share of the distance.
 IN_PLAIN_VIEW = 0.2  # Estimate: the largest share of such an object that is inside another box.
 MIN_TRUST = 0.25  # Estimate: from this trust, a stray depth sends a pair to the network.
 
@@ -63,6 +64,7 @@ def compare_depth(tracklet: Record, candidate: Record, stats: Record) -> tuple[f
     if not (candidate.depth and tracklet.depth_support):
         return 0.0, 0.0, 0.0
     trust = min(tracklet.depth_support / FULL_SUPPORT, 1.0) * max(1 - stats.stray_depths / USELESS, 0.0)
+    trust *= min(max(2 - 2 * stats.depth_error / USELESS_ERROR, 0.0), 1.0)
     gap = math.log(candidate.depth) - tracklet.depth[POSITION]
     return trust, gap, gap / _deviation(tracklet, stats)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from transmot_ros.formats.sequence import DetectionTable, LabelTable, Sequence
+from transmot_ros.formats.sequence import DetectionTable, LabelTable, MeasuredDetections, Sequence
 from transmot_ros.training.simulator.camera import clock
 from transmot_ros.training.simulator.chance import scale, sigmoid, sometimes, spells, wander
 from transmot_ros.training.simulator.spatial import WORLDS, Movers, World
@@ -46,7 +46,10 @@ def simulate_3d(seed: int) -> Sequence:
     found = _detect(rng, times, real, decoys, is_tidy)
 
     frame = _frame_of_reference(rng, times, world)
-    detections = DetectionTable(found.frames, _moved(found.boxes, found.frames, *frame), found.scores, found.classes)
+    # Some detectors answer in a map's frame, whose origin says nothing.
+    origins = world.ground + world.reach * sometimes(rng, 0.12, 0.1, 10) - world.ground * (rng.random() < 0.1)
+    boxes, ranges = _moved(found.boxes, found.frames, *frame), np.abs(found.boxes[:, :2] @ (1, 1j) - origins[found.frames])
+    detections = MeasuredDetections(found.frames, boxes, found.scores, found.classes, boxes[:, 6], ranges)
     is_scored = real.nearness > 0.15  # As in real labels, nobody cares about the furthest.
     labels = LabelTable(real.frames, _moved(real.boxes, real.frames, *frame), real.bodies, is_scored, 1 - real.shadowed)
     if rng.random() < FLAT:
