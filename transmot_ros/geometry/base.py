@@ -164,6 +164,10 @@ class Geometry(KernelObject):
             self.centre(box), (size[turns % 2], size[1 - turns % 2], *size[2:]), box[-1] + turns * QUARTER_TURN
         )
 
+    def turns_at_birth(self, box: Box) -> int:
+        """The quarter turns to the form in which a new tracklet keeps its box."""
+        return 0
+
     def turns_toward(self, box: Box, reference: Box) -> int:
         return math.floor((reference[-1] - box[-1]) / QUARTER_TURN + 0.5)
 

@@ -12,6 +12,7 @@ MAX_COORDINATE = 1e7  # Bound: float32 tells whole pixels apart up to here.
 MIN_SIDE = 1e-6  # Bound: far below a pixel, even if boxes are normalised to 0–1.
 ERROR = 0.05**2  # Estimate: a detector places a box to a twentieth of its size.
 WANDER = 0.05  # Estimate: gait and pose move a box by a quarter of its size in a second.
+LONG = 3.5  # Estimate: few people's boxes are this many times as tall as wide.
 
 
 class Rectangle(Geometry):
@@ -89,6 +90,11 @@ class Rectangle(Geometry):
         (x, y), across, down = self.offset(box, reference), 2 / (width + other_width), 2 / (height + other_height)
         row.x, row.y = squash(x * across), squash(y * down * 2)
         row.width, row.height = squash((width - other_width) * across), squash((height - other_height) * down * 2)
+
+    def turns_at_birth(self, box: Box) -> int:
+        """A long, turned thing moves along its length, which the network expects of x. A leaning person does not."""
+        width, height = self.size(box)
+        return int(box[4] != 0 and height > LONG * width)
 
     def is_in_front(self, box: Box, other: Box) -> bool:
         """Of two things on the ground, the nearer one reaches lower in the image."""

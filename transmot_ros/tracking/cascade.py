@@ -18,6 +18,7 @@ from transmot_ros.tracking.identity.pinning import without_strangers
 from transmot_ros.tracking.identity.reidentification import reidentify
 from transmot_ros.tracking.lifecycle import Lifecycle, update_tracklets
 from transmot_ros.tracking.motion.camera import compensate_camera_motion
+from transmot_ros.tracking.motion.depth import judge_depths
 from transmot_ros.tracking.settings import Settings
 from transmot_ros.tracking.stages.motion import discard_weak, match_by_motion
 from transmot_ros.tracking.stages.occlusion import discard_duplicates, find_newcomers, match_by_position
@@ -57,6 +58,8 @@ def _stage_1(frame: FrameState, camera_motion: np.ndarray, record: np.ndarray) -
     apply_matches(frame, match_by_motion(frame, settings), Stage.MOTION)
     discard_weak(frame, settings.min_score)
     measure_overlaps(frame)
+    if frame.stream_stats[0].depths:
+        judge_depths(frame)
     return choose_links(frame, settings)
 
 

@@ -258,8 +258,19 @@ def _start(geometry: Geometry, tracklet: Record, candidate: Record, stats: Recor
     put(tracklet.origin, geometry.centre(candidate.box)[:2])
     stats.tracklets += 1
     tracklet.match_confidence = 1
-    start_motion(geometry, tracklet, candidate.box)
+    _place(geometry, tracklet, candidate)
     _record(tracklet, candidate, stats, slot_periods)
+
+
+@kernel
+def _place(geometry: Geometry, tracklet: Record, candidate: Record) -> None:
+    """Put a tracklet at rest on the candidate. It is reported in the form that the candidate came in."""
+    turns = geometry.turns_at_birth(candidate.box)
+    if turns:
+        put(candidate.box, geometry.quarter_turned(candidate.box, turns))
+    start_motion(geometry, tracklet, candidate.box)
+    for side in range(4):
+        tracklet.front_votes[side] = side == -turns % 4
 
 
 @kernel
@@ -267,7 +278,7 @@ def _hit(
     geometry: Geometry, tracklet: Record, candidate: Record, gains: np.ndarray, stats: Record, slot_periods: np.ndarray
 ) -> None:
     if tracklet.stage == Stage.OCCLUSION.value:  # After so long, its old motion says nothing.
-        start_motion(geometry, tracklet, candidate.box)
+        _place(geometry, tracklet, candidate)
         tracklet.history_length = tracklet.hits = tracklet.depth_support = 0
     else:
         turns = geometry.turns_toward(candidate.box, tracklet.box)

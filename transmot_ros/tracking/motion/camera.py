@@ -30,6 +30,9 @@ def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
         transform = np.zeros((2, 3))
         transform[0, 0] = transform[1, 1] = 1.0
         transform[0, 2], transform[1, 2] = shift_of_boxes(frame)
+        # The nearest bounds may be those of a neighbour if boxes are turned, and the shift then that toward it.
+        if _has_turned_boxes(frame) and _mean_fit(frame, transform) < _mean_fit(frame, transform[:0]):
+            transform[0, 2] = transform[1, 2] = 0.0
     geometry, step = frame.geometry, frame.stream_stats[0].step
     zoom = math.hypot(transform[0, 0], transform[1, 0])
     growth = math.log(zoom)
@@ -49,6 +52,11 @@ def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
         for slot in range(tracklet.history_length):
             _move(geometry, tracklet.history[slot].box, transform, zoom)
         _move(geometry, tracklet.shown, transform, zoom)
+
+
+@kernel
+def _has_turned_boxes(frame: FrameState) -> bool:
+    return len(frame.candidates) > 0 and frame.candidates[0].box[-1] != 0
 
 
 @kernel

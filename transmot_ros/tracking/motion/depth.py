@@ -6,7 +6,10 @@ stream of them may be wrong. So a tracklet ignores stray readings, and the strea
 
 import math
 
+from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel
+from transmot_ros.tracking.candidates import candidate_table
+from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.motion.kalman import POSITION, POSITION_VARIANCE, VELOCITY, correct, predict, start
 from transmot_ros.tracking.state import Record
 
@@ -18,10 +21,11 @@ SETTLING = 1.0  # Estimate: seconds in which the rate fades without readings.
 STRAY = 4.0  # Estimate: a reading is of something else from this many standard deviations away.
 MAX_SUPPORT = 0.6  # Estimate: seconds of stray readings in plain view after which the filter was the one in error.
 FULL_SUPPORT = 0.15  # Estimate: seconds of readings that agree, after which a tracklet's depth is trusted in full.
-STATS_RATE = 0.02  # Estimate: the stream's record follows its last 50 readings of objects in plain view,
+STATS_RATE = 0.01  # Estimate: the stream's record follows its last 100 readings of objects in plain view,
 USELESS = 0.4  # and depth counts for nothing once this share of them are stray,
 USELESS_ERROR = 0.14  # or once their usual error is this share of the distance.
 IN_PLAIN_VIEW = 0.2  # Estimate: the largest share of such an object that is inside another box.
+SAME_PLACE = 0.4  # Estimate: the IoU from which a lone box is of the object that was there a frame ago.
 MIN_TRUST = 0.25  # Estimate: from this trust, a stray depth sends a pair to the network.
 
 
@@ -33,20 +37,35 @@ def predict_depth(tracklet: Record, seconds: float) -> None:
 
 
 @kernel
+def judge_depths(frame: FrameState) -> None:
+    """Add to the stream's record the depths of boxes in plain view that stand where a tracklet was just seen.
+
+    Matches would not do for that: once they follow wrong depths, those depths seem right.
+    """
+    geometry, tracklets, stats = frame.geometry, frame.tracklets, frame.stream_stats[0]
+    table = search_table(len(tracklets))
+    for row, tracklet in enumerate(tracklets):
+        if tracklet.depth_support and not tracklet.misses:
+            insert(table, row, geometry.bounds(tracklet.history[0].box), 0.0)
+    for row, candidate_row in neighbours(table, candidate_table(frame, 0.0), 1):
+        tracklet, candidate = tracklets[row], frame.candidates[candidate_row]
+        is_same = geometry.iou(tracklet.history[0].box, candidate.box) > SAME_PLACE
+        if is_same and candidate.depth and candidate.covered < IN_PLAIN_VIEW:
+            error = abs(math.log(candidate.depth) - tracklet.depth[POSITION])
+            stats.depth_readings += 1
+            rate = max(STATS_RATE, 1 / (stats.depth_readings + 2))
+            stats.stray_depths += rate * ((error > STRAY * _deviation(tracklet, stats)) - stats.stray_depths)
+            stats.depth_error += rate * (min(error, 2 * stats.depth_error + MIN_ERROR) - stats.depth_error)
+
+
+@kernel
 def correct_depth(tracklet: Record, candidate: Record, stats: Record, seconds: float) -> None:
     """Take in a matched candidate's depth. `seconds` is the usual step between frames."""
     if not candidate.depth:
         return
     measured, is_plain = math.log(candidate.depth), candidate.covered < IN_PLAIN_VIEW
     if tracklet.depth_support:
-        error = abs(measured - tracklet.depth[POSITION])
-        is_stray = error > STRAY * _deviation(tracklet, stats)
-        if is_plain:
-            stats.depth_readings += 1
-            rate = max(STATS_RATE, 1 / (stats.depth_readings + 2))
-            stats.stray_depths += rate * (is_stray - stats.stray_depths)
-            stats.depth_error += rate * (min(error, 2 * stats.depth_error + MIN_ERROR) - stats.depth_error)
-        if not is_stray:
+        if abs(measured - tracklet.depth[POSITION]) <= STRAY * _deviation(tracklet, stats):
             correct(tracklet.depth, measured, _noise(stats))
             tracklet.depth_support = min(tracklet.depth_support + seconds, MAX_SUPPORT)
             return

@@ -76,7 +76,6 @@ def start_motion(geometry: Geometry, tracklet: Record, box: Box) -> None:
         start(tracklet.steady_filter[axis], measured, 4 * variance, velocity_variance / 4)
     put(tracklet.box, box)
     put(tracklet.shown, box)
-    put(tracklet.front_votes, (1.0, 0.0, 0.0, 0.0))
 
 
 @kernel
