@@ -64,7 +64,9 @@ def meeting(rng: np.random.Generator, spoil: Callable[..., np.ndarray] = lambda 
         things = rng.permutation(1 if is_hidden and apart < 0.3 else 2)
         boxes = _around(across[things] + 360j, sizes[things]) + rng.normal(0, 1.5, (len(things), 4))
         measured = depths[things * (apart > 0.2 or rng.random() < 0.5)] * rng.normal(1, 0.02, len(things))
-        scene.append(Seen(stamp, np.where(apart > 0.3, things, -1), boxes, {"boxes": boxes, "depths": spoil(faults, measured)}))
+        scene.append(
+            Seen(stamp, np.where(apart > 0.3, things, -1), boxes, {"boxes": boxes, "depths": spoil(faults, measured)})
+        )
     return scene
 
 

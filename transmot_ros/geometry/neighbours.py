@@ -27,7 +27,12 @@ def neighbours(boxes: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
         if margin < 0:
             continue
         grown = boxes[i, 0] - margin, boxes[i, 1] - margin, boxes[i, 2] + margin, boxes[i, 3] + margin
-        cells = _cell(across, grown[0] - across[3]), _cell(down, grown[1] - down[3]), _cell(across, grown[2]), _cell(down, grown[3])
+        cells = (
+            _cell(across, grown[0] - across[3]),
+            _cell(down, grown[1] - down[3]),
+            _cell(across, grown[2]),
+            _cell(down, grown[3]),
+        )
         for _ in range(2):
             left, top, right, bottom, hit = *grown, 0
             for row in range(cells[1], cells[3] + 1):
@@ -36,7 +41,9 @@ def neighbours(boxes: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
                         break
                     # Every member is written, and a miss is overwritten by the next. A branch here would be slower.
                     j = hits[INDEX(hit)] = members[INDEX(member)]
-                    hit += (others[j, 0] < right) & (others[j, 2] > left) & (others[j, 1] < bottom) & (others[j, 3] > top)
+                    hit += (
+                        (others[j, 0] < right) & (others[j, 2] > left) & (others[j, 1] < bottom) & (others[j, 3] > top)
+                    )
             if hit < MAX_HITS:
                 break
             cells = _around(across, down, boxes[i, 0], boxes[i, 1])

@@ -64,8 +64,7 @@ def run(function: int, constants: np.ndarray, workspace: np.ndarray, arrays: tup
     return needed if needed > len(workspace) else 0
 
 
-@intrinsic
-def _call(typing: Any, function: Any, constants: Any, workspace: Any, capacity: Any, arrays: Any) -> Any:
+def _type_call(typing: Any, function: Any, constants: Any, workspace: Any, capacity: Any, arrays: Any) -> Any:
     """Call the function with a table of each array's address and size."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -79,6 +78,9 @@ def _call(typing: Any, function: Any, constants: Any, workspace: Any, capacity: 
 
     signature = types.int64(function, constants, workspace, capacity, arrays)
     return (signature, write) if all(array.layout == "C" for array in arrays) else None
+
+
+_call: Any = intrinsic(_type_call)
 
 
 def _aligned(length: int) -> np.ndarray:

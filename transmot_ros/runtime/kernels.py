@@ -23,17 +23,19 @@ from transmot_ros.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the result on disk. Kernels pass each other no keywords."""
-    dispatcher = whole_kernel(function)
+    dispatcher: Any = whole_kernel(function)
     dispatcher.__class__ = _Kernel
-    return dispatcher
+    return cast(Function, dispatcher)
 
 
 def whole_kernel(function: Function) -> Function:
     """The same for one with a block that runs in Python, which cannot be only linked in."""
-    dispatcher: Any = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher: Any = numba.njit(**OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
@@ -48,7 +50,7 @@ class _Kernel(numba.core.registry.CPUDispatcher):
         usual = gc.get_threshold()
         gc.set_threshold(100_000)
         try:
-            return super()._compile_for_args(*arguments)
+            return super()._compile_for_args(*arguments)  # type: ignore[misc]
         finally:
             gc.set_threshold(*usual)
 
@@ -66,7 +68,7 @@ class _LinkedOnly(JITCodeLibrary):
 
 @functools.cache
 def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    flags, context = compiler.Flags(), cpu_target.target_context
+    flags, context = cast(Any, compiler.Flags()), cpu_target.target_context
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.nrt = True
     flags.error_model = "numpy"
     # A call passes each array as seven numbers or more, which takes longer than a function without a loop does.
@@ -138,7 +140,7 @@ def _expose_constant(name: str) -> None:
 class _Members(AttributeTemplate):
     key = types.BaseNamedTuple
 
-    def generic_resolve(self, numba_type: Any, name: str) -> Any:
+    def generic_resolve(self, numba_type: Any, name: str) -> Any:  # type: ignore[override]
         owner = numba_type.instance_class
         member = getattr(owner, name, None) if issubclass(owner, KernelObject) else None
         if inspect.isfunction(member):

@@ -17,6 +17,8 @@ class Tracker3D(BaseTracker):
 
     geometry = CUBOID
     _shipped_weights: ClassVar[dict[str, str]] = dict.fromkeys(["default", "research", *OTHER_NAMES], "default-3d")
+    _pose: np.ndarray | None  # the sensor's latest, in the frame that tracks are kept in
+    _anchor: np.ndarray | None  # from the caller's fixed frame to that one, if they differ
 
     def update(
         self,
@@ -57,8 +59,7 @@ class Tracker3D(BaseTracker):
 
     def _restart(self, first_id: int) -> None:
         super()._restart(first_id)
-        self._pose: np.ndarray | None = None
-        self._anchor: np.ndarray | None = None  # from the caller's fixed frame to the tracks', if they differ
+        self._pose = self._anchor = None
 
     def _tracks(self, reported: bool, ahead: float) -> Tracks:
         tracks = self._report(reported, ahead)

@@ -32,7 +32,7 @@ class CameraMotion:
     def reset(self) -> None:
         """Forget the previous image."""
         self._previous: np.ndarray | None = None
-        self._size = (0, 0)
+        self._size: tuple[int, ...] = (0, 0)
 
     def remember(self, image: np.ndarray) -> int:
         """Keep a small copy of an image, to measure the next from. Returns the pixels for each of the copy's."""
@@ -40,7 +40,9 @@ class CameraMotion:
         step, self._previous = max(1, round((height * width / SMALL_AREA) ** 0.5)), None
         if min(height, width) >= step * CELL:
             size = width // step, height // step
-            self._previous = cv2.cvtColor(cv2.resize(image[: size[1] * step, : size[0] * step], size), cv2.COLOR_BGR2GRAY)
+            self._previous = cv2.cvtColor(
+                cv2.resize(image[: size[1] * step, : size[0] * step], size), cv2.COLOR_BGR2GRAY
+            )
         return step
 
     def estimate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:

@@ -234,7 +234,7 @@ def slice_(program: Program, tensor: Tensor, *limits: np.ndarray) -> Tensor:
     )
 
 
-def constant_of_shape(program: Program, shape: Operand, value: Any = 0.0) -> np.ndarray:
+def constant_of_shape(program: Program, shape: np.ndarray, value: Any = 0.0) -> np.ndarray:
     require(isinstance(shape, np.ndarray))
     return np.broadcast_to(np.ravel(value)[0], shape)
 

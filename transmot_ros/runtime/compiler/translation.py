@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-from transmot_ros.runtime.compiler.operations import OPERATIONS, Operand
+from transmot_ros.runtime.compiler.operations import OPERATIONS
 from transmot_ros.runtime.compiler.tensors import Program, Tensor, UnsupportedError
 
 
@@ -16,7 +16,7 @@ def translate(graph: onnx.GraphProto, columns: int) -> tuple[str, np.ndarray, li
     if unknown := {node.op_type for node in graph.node} - OPERATIONS.keys():
         raise UnsupportedError(", ".join(sorted(unknown)))
     program = Program(len(graph.input), columns)
-    values: dict[str, Operand] = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    values: dict[str, Any] = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     shapes = [
         tuple(axis.dim_value for axis in each.type.tensor_type.shape.dim[1:]) for each in (*graph.input, *graph.output)
     ]
@@ -34,8 +34,9 @@ def translate(graph: onnx.GraphProto, columns: int) -> tuple[str, np.ndarray, li
             readers[name] -= 1
             if not readers[name]:
                 del values[name]  # which frees its memory for a later tensor
-        is_shared = isinstance(result, Tensor) and readers[node.output[0]] > 1
-        values[node.output[0]] = program.stored(result) if is_shared else result
+        if isinstance(result, Tensor) and readers[node.output[0]] > 1:
+            result = program.stored(result)
+        values[node.output[0]] = result
     last = len(graph.input) - 1
     for place, each in enumerate(graph.output, last + 1):
         room = Tensor(last, Fraction(1), shapes[last], list).like(shapes[place], list)

@@ -48,7 +48,10 @@ def simulate_3d(seed: int) -> Sequence:
     frame = _frame_of_reference(rng, times, world)
     # Some detectors answer in a map's frame, whose origin says nothing.
     origins = world.ground + world.reach * sometimes(rng, 0.12, 0.1, 10) - world.ground * (rng.random() < 0.1)
-    boxes, ranges = _moved(found.boxes, found.frames, *frame), np.abs(found.boxes[:, :2] @ (1, 1j) - origins[found.frames])
+    boxes, ranges = (
+        _moved(found.boxes, found.frames, *frame),
+        np.abs(found.boxes[:, :2] @ (1, 1j) - origins[found.frames]),
+    )
     detections = MeasuredDetections(found.frames, boxes, found.scores, found.classes, boxes[:, 6], ranges)
     is_scored = real.nearness > 0.15  # As in real labels, nobody cares about the furthest.
     labels = LabelTable(real.frames, _moved(real.boxes, real.frames, *frame), real.bodies, is_scored, 1 - real.shadowed)
