@@ -10,8 +10,8 @@ from pathlib import Path
 from benchmarks.speed import sections
 from benchmarks.speed.processes import cost
 
-USUAL = ("startup", "boxes", "images", "commands", "training", "node")
-COMPILE = "from transmot_ros.stream.pipeline import Pipeline; Pipeline({'device': 'cpu'})"
+USUAL = ("startup", "boxes", "images", "features", "commands", "training", "node")
+COMPILE = "from transmot_ros.formats.rehearsal import rehearse; rehearse()"
 
 
 def absolute(text: str) -> Path:
@@ -25,8 +25,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(USUAL)} (the default), or gpu")
     parser.add_argument("--device", choices=("cpu", "cuda", "auto"), default="cpu", help="for every section but gpu")
-    parser.add_argument("--data", type=absolute, help="a folder with mot17/ and mot17-video/; by default, simulation")
+    parser.add_argument(
+        "--data", type=absolute, help="a folder with mot17/, mot17-video/ and kitti-3d/; by default, simulation"
+    )
     parser.add_argument("--peers", type=absolute, help="the script that makes the other trackers")
+    parser.add_argument("--peer-3d", type=absolute, help="the script that runs AB3DMOT on a KITTI folder")
     parser.add_argument("--peers-python", type=absolute, default=sys.executable, help="the Python that has them")
     parser.add_argument("--paper-weights", type=absolute, help="for gpu: from `transmot train --preset paper`")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="for boxes: draw time against crowd size")

@@ -26,3 +26,9 @@ def test_the_grid_finds_what_all_pairs_would(count, others_count):
 def test_a_heap_of_equal_boxes_gives_a_bounded_list():
     heap = np.tile([0.0, 0.0, 10.0, 10.0, 0.0], (500, 1))
     assert len(neighbours(heap, heap, 3)) == 1500
+
+
+def test_in_a_pile_of_thousands_each_box_still_finds_itself_first():
+    corners = np.random.default_rng(0).uniform(0, 100, (3000, 2))
+    pile = np.column_stack([corners, corners + 400, np.zeros(3000)])
+    assert neighbours(pile, pile, 1).tolist() == [[row, row] for row in range(3000)]

@@ -27,15 +27,6 @@ def is_rigid(pose: np.ndarray) -> bool:
 
 
 @kernel
-def ranges_of(boxes: np.ndarray) -> np.ndarray:
-    """How far over the ground each of the boxes (N, 7) is from the sensor."""
-    ranges = np.empty(len(boxes), np.float32)
-    for row in range(len(boxes)):
-        ranges[row] = math.hypot(boxes[row, 0], boxes[row, 1])
-    return ranges
-
-
-@kernel
 def to_fixed(boxes: np.ndarray, pose: np.ndarray) -> None:
     """Move boxes (N, 7) in place."""
     for box in boxes:

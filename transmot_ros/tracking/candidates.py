@@ -10,7 +10,6 @@ from transmot_ros.tracking.scores import CONFIDENT, normalize_scores
 from transmot_ros.tracking.state import NO_EXTENT, Record
 
 EXTENT_SECONDS = 20.0  # Estimate: a box counts toward the edges for once or twice this, in which people cross a view.
-USUAL_DEPTHS = 1000  # Estimate: the boxes, of about ten seconds, that show how far a sensor sees.
 MAX_NEIGHBOURS = 6  # Budget: the edges of a node, besides the one to itself. It keeps a crowd's cost linear.
 
 
@@ -33,8 +32,7 @@ def fill_candidates(
             candidate.score, candidate.label, candidate.index = scores[row], labels[row], row
             candidate.stamp, candidate.given_stamp = stats.stamp, stats.given_stamp
             if len(depths) and 0 < depths[row] < np.inf:
-                candidate.depth, stats.depths = depths[row], stats.depths + 1
-                stats.mean_depth += (np.log(candidate.depth) - stats.mean_depth) / min(stats.depths, USUAL_DEPTHS)
+                candidate.depth, stats.has_depths = depths[row], True
             candidate.serial = stats.candidates + count
             count += 1
     stats.candidates += count

@@ -58,7 +58,7 @@ def _stage_1(frame: FrameState, camera_motion: np.ndarray, record: np.ndarray) -
     apply_matches(frame, match_by_motion(frame, settings), Stage.MOTION)
     discard_weak(frame, settings.min_score)
     measure_overlaps(frame)
-    if frame.stream_stats[0].depths:
+    if frame.stream_stats[0].has_depths:
         judge_depths(frame)
     return choose_links(frame, settings)
 

@@ -31,7 +31,7 @@ def candidate_type(geometry: Geometry) -> np.dtype:
         ("label", "i8"),
         ("index", "i8"),  # row in the caller's input
         ("serial", "i8"),  # counts the stream's candidates
-        ("depth", "f4"),  # its distance from the sensor; 0 if unknown
+        ("depth", "f4"),  # its distance from the camera; 0 if unknown
         ("confidence", "f4"),  # its score within 0 to 1; 1 from a detector without scores
         ("normalized_score", "f4"),  # over the highest of late
         ("class_score", "f4"),  # over its own class's highest of late
@@ -119,8 +119,7 @@ STREAM_STATS = np.dtype(
         ("innovation", "f8"),  # one minus the IoU of those with the prediction,
         ("miss_rate", "f8"),  # and how often a detection is missing
         ("observations", "i8"),  # behind those means
-        ("mean_depth", "f8"),  # running mean of the candidates' log depths,
-        ("depths", "i8"),  # and how many there have been
+        ("has_depths", "?"),  # whether any box has had one
         ("depth_error", "f8"),  # running means over depth readings: see motion/depth.py
         ("stray_depths", "f8"),
         ("depth_readings", "i8"),

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from transmot_ros.geometry.cuboid import CUBOID
-from transmot_ros.geometry.poses import from_fixed, is_rigid, ranges_of, to_fixed
+from transmot_ros.geometry.poses import from_fixed, is_rigid, to_fixed
 from transmot_ros.runtime.weights import OTHER_NAMES
 from transmot_ros.tracking.base import BaseTracker
 from transmot_ros.tracking.detections import Detections, as_array, read_boxes, read_embeddings, read_scores
@@ -39,10 +39,9 @@ class Tracker3D(BaseTracker):
         boxes = read_boxes(self.geometry, boxes, self.settings.max_detections).astype(float, order="C")
         scores, embeddings = read_scores(scores, len(boxes)), read_embeddings(embeddings, len(boxes))
         anchor, pose = self._read_pose(pose)
-        ranges = ranges_of(boxes)
         if pose is not None:
             to_fixed(boxes, pose)
-        self._step(Detections(boxes, scores, classes, embeddings, ranges, pose), stamp)
+        self._step(Detections(boxes, scores, classes, embeddings, pose=pose), stamp)
         self._anchor, self._pose = anchor, pose
         return self._tracks(True, 0.0)
 

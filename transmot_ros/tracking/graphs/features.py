@@ -53,7 +53,6 @@ def describe_candidate(row: Record, geometry: Geometry, candidate: Record, stats
     row.duplicate_iou = 2 * candidate.duplicate_iou
     row.matched_iou = 2 * candidate.matched_iou
     row.inside_matched = 2 * candidate.inside_matched
-    row.range = _range(candidate, stats)
     describe_placement(row.placement, geometry, candidate.box, stats)
     _describe_coordinates(row.coordinates, geometry, candidate.box, stats)
 
@@ -103,16 +102,9 @@ def describe_state(row: Record, geometry: Geometry, tracklet: Record, slot: int,
     row.covered = 2.0 * state.covered
     row.hidden = 2.0 * state.hidden
     row.similarity = state.similarity
-    row.range = _range(state, stats)
     row.is_newest = 2.0 * (slot == 0)
     geometry.describe_offsets(row.offset, state.box, tracklet.box)
     _describe_coordinates(row.coordinates, geometry, state.box, stats)
-
-
-@kernel
-def _range(candidate: Record, stats: Record) -> float:
-    """Its distance beside the usual one. A weak box far from a lidar is often real, and a near one seldom."""
-    return squash(math.log(candidate.depth) - stats.mean_depth) if candidate.depth else 0.0
 
 
 @kernel

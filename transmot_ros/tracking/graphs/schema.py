@@ -82,8 +82,8 @@ def record_type(geometry: Geometry) -> np.dtype:
         *("distance", "speed_ratio", "heading"),
     )
     arrays: dict[str, Fields] = {
-        "states": (*NODE_KINDS, ("tracklet", tracklet), *state, PLACEMENT, STREAM, "range", *OPTIONAL),
-        "candidates": (*NODE_KINDS, *scores, PLACEMENT, STREAM, *overlaps, "range", *OPTIONAL),
+        "states": (*NODE_KINDS, ("tracklet", tracklet), *state, PLACEMENT, STREAM, *OPTIONAL),
+        "candidates": (*NODE_KINDS, *scores, PLACEMENT, STREAM, *overlaps, *OPTIONAL),
         "pairs": (*PAIR_KINDS, APPEARANCE, *pair, DEPTH),
         "histories": (("state", comparison), ("extrapolated", ("x", "y", "iou")), "speed_x", "speed_y", "age"),
     }
@@ -101,7 +101,7 @@ def with_columns(config: ModelConfig, geometry: Geometry) -> ModelConfig:
     def is_read(name: str) -> bool:
         if name in VISUAL:
             return config.visual_nodes
-        if name in (DEPTH_COLUMNS if geometry == CUBOID else ("range",)):
+        if name in DEPTH_COLUMNS and geometry == CUBOID:
             return False
         if name in COORDINATES:
             return not config.relative_inputs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from transmot_ros.formats.sequence import DetectionTable, LabelTable, MeasuredDetections, Sequence
+from transmot_ros.formats.sequence import DetectionTable, LabelTable, Sequence
 from transmot_ros.training.simulator.camera import clock
 from transmot_ros.training.simulator.chance import scale, sigmoid, sometimes, spells, wander
 from transmot_ros.training.simulator.spatial import WORLDS, Movers, World
@@ -46,13 +46,7 @@ def simulate_3d(seed: int) -> Sequence:
     found = _detect(rng, times, real, decoys, is_tidy)
 
     frame = _frame_of_reference(rng, times, world)
-    # Some detectors answer in a map's frame, whose origin says nothing.
-    origins = world.ground + world.reach * sometimes(rng, 0.12, 0.1, 10) - world.ground * (rng.random() < 0.1)
-    boxes, ranges = (
-        _moved(found.boxes, found.frames, *frame),
-        np.abs(found.boxes[:, :2] @ (1, 1j) - origins[found.frames]),
-    )
-    detections = MeasuredDetections(found.frames, boxes, found.scores, found.classes, boxes[:, 6], ranges)
+    detections = DetectionTable(found.frames, _moved(found.boxes, found.frames, *frame), found.scores, found.classes)
     is_scored = real.nearness > 0.15  # As in real labels, nobody cares about the furthest.
     labels = LabelTable(real.frames, _moved(real.boxes, real.frames, *frame), real.bodies, is_scored, 1 - real.shadowed)
     if rng.random() < FLAT:
@@ -108,10 +102,10 @@ def _detect(rng: Generator, times: np.ndarray, real: Sighted, decoys: Sighted, i
     seen = Sighted(*map(np.concatenate, zip(real, decoys._replace(bodies=decoys.bodies + first_decoy), strict=True)))
     moments, count, is_real = times[seen.frames], seen.bodies.max(initial=0) + 1, seen.bodies < first_decoy
     levels = np.exp(-sometimes(rng, 0.8, 0.1, 0.9) * rng.random(seen.classes.max(initial=0) + 2))
-    by_distance = 1 - np.exp(-(seen.nearness + 0.1) * (scale(rng, 4, 30) if is_tidy else scale(rng, 0.9, 3)))
-    quality = levels[seen.classes] * by_distance * (1 - rng.uniform(0.2, 1.15) * seen.shadowed ** rng.uniform(1, 3))
+    by_distance = 1 - np.exp(-(seen.nearness + 0.1) * (scale(rng, 4, 30) if is_tidy else scale(rng, 1.3, 6)))
+    quality = levels[seen.classes] * by_distance * (1 - rng.uniform(0.2, 1.1) * seen.shadowed ** rng.uniform(1.5, 5))
     quality *= np.exp(rng.normal(0, scale(rng, 0.03, 0.25), count))[seen.bodies]
-    temptation = rng.exponential(scale(rng, 0.03, 0.13), count) - rng.uniform(0, 0.12)
+    temptation = scale(rng, 0.05, 0.18) * np.abs(rng.normal(size=count)) - rng.uniform(0, 0.1)
     quality = np.where(is_real, quality, temptation[seen.bodies] * levels[seen.classes] ** 0.5)
     flicker = rng.normal(size=len(moments)) + rng.uniform(0.3, 1.6) * wander(
         rng, moments, scale(rng, 0.3, 3), seen.bodies
@@ -136,7 +130,7 @@ def _detect(rng: Generator, times: np.ndarray, real: Sighted, decoys: Sighted, i
     extra = boxes[twins] * np.where(np.arange(7) // 3 == 1, np.exp(rng.normal(0, 0.15, (len(twins), 7))), 1)
     extra[:, :2] += rng.normal(size=(len(twins), 2)) * boxes[twins, 5:6] * np.where(is_stray, 5, 0.15)[:, None]
     extra_quality = np.where(
-        is_stray, rng.exponential(0.07, len(twins)), quality[twins] * rng.uniform(0, 0.7, len(twins))
+        is_stray, rng.exponential(0.07, len(twins)), quality[twins] * rng.uniform(0, 0.55, len(twins))
     )
     frames, boxes = np.r_[seen.frames, seen.frames[twins]], np.vstack([boxes, extra])
     quality, classes = np.r_[quality * ~missed, extra_quality], np.r_[classes, classes[twins] ^ ~is_stray]
