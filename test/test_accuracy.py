@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from transmot_ros import Tracker
+from transmot_ros import Tracker, Tracker3D
+from transmot_ros.formats import kitti, kitti_results, suites
 from transmot_ros.formats.motchallenge import find_sequences, read_sequence
 from transmot_ros.formats.results import track_sequence
 from transmot_ros.formats.scoring import score
@@ -42,3 +43,13 @@ def test_the_network_does_the_work(scenes):
 )
 def test_on_real_sequences(suite, figure):
     assert hota(map(read_sequence, find_sequences(VAL / suite))) > figure - 1
+
+
+@pytest.mark.skipif(not VAL.is_dir(), reason="needs the validation suites in ../shared/data/val")
+def test_on_real_lidar_boxes(tmp_path):
+    tracker = Tracker3D(device="cpu")
+    for path in kitti.find_sequences(VAL / "kitti-3d"):
+        sequence = kitti.read_sequence(path)
+        kitti_results.write_tracks(track_sequence(tracker, sequence), tmp_path / path.name, sequence, roundness=0)
+    scores = suites.score_suite(VAL / "kitti-3d", tmp_path).classes
+    assert scores["car"].hota > 77.8 - 1 and scores["pedestrian"].hota > 50.9 - 1

@@ -7,12 +7,10 @@ import numpy as np
 import pytest
 
 from transmot_ros import Tracker
-from transmot_ros.geometry.rectangle import RECTANGLE
-from transmot_ros.tracking.frame import FrameState
+from transmot_ros.tracking.detections import Detections, with_angles
 from transmot_ros.tracking.frame_inputs import FrameInputs
 from transmot_ros.tracking.motion.camera import UNKNOWN
 from transmot_ros.tracking.settings import Settings
-from transmot_ros.tracking.state import candidate_type
 from transmot_ros.training.appearance.figures import Person, Thing, scenery
 from transmot_ros.training.appearance.patches import BOX, COLUMNS, ROWS
 from transmot_ros.vision.camera_motion import CameraMotion
@@ -107,9 +105,29 @@ def test_ids_survive_a_jolt_of_the_camera_that_swaps_two_places():
     assert ids_by_name(frames) == {"a": [0], "b": [1]}
 
 
+def first_frame(boxes, cascade=None):
+    cascade = cascade or Tracker()._cascade
+    detections = Detections(
+        with_angles(np.reshape(boxes, (-1, 4))), np.ones(len(boxes), np.float32), np.full(len(boxes), -1)
+    )
+    return cascade.lifecycle.predict(detections, 0.0, Settings())
+
+
+def test_the_flow_is_skipped_while_boxes_fit_their_tracks_but_the_image_is_kept():
+    tracker, inputs, box = Tracker(), FrameInputs(camera=CameraMotion()), np.array([100, 100, 160, 250])
+    tracker.update([box])
+
+    def motion(shift):
+        inputs.set_image(np.roll(STREET, shift, axis=1))
+        return inputs.camera_motion(first_frame([box + np.array([shift, 0] * 2)], tracker._cascade), Settings())
+
+    assert motion(0) is UNKNOWN and motion(2) is UNKNOWN
+    assert motion(32)[0, 2] == pytest.approx(30, abs=1)
+
+
 def test_camera_motion_is_measured_only_from_the_frame_before():
     inputs = FrameInputs(camera=CameraMotion())
-    nobody = FrameState(RECTANGLE, None, None, np.zeros(0, candidate_type(RECTANGLE)), None, None, None)
+    nobody = first_frame([])
 
     def frame(image, asked=True):
         inputs.set_image(image)

@@ -105,14 +105,14 @@ def _compile(export: bytes, digest: str, machine: binding.TargetMachine, process
 
     from transmot_ros.runtime.compiler.translation import translate
 
+    registers = 512 if "+avx512f" in processor else 128  # floats in all of them. The sums get half.
     try:
         model = onnx.load_from_string(export)
-    except Exception as error:  # The general runtime names the fault.
-        raise UnsupportedError("a damaged export") from error
+        text, constants, shapes = translate(model.graph, registers // 2 // BLOCK)
+    except Exception as error:  # The general runtime runs it, or names its fault.
+        raise UnsupportedError(str(error)) from error
     if (DIGEST_KEY, digest) not in ((each.key, each.value) for each in model.metadata_props):
         raise UnsupportedError("an export of other weights")
-    registers = 512 if "+avx512f" in processor else 128  # floats in all of them. The sums get half.
-    text, constants, shapes = translate(model.graph, registers // 2 // BLOCK)
     code, shapes_text = machine.emit_object(binding.parse_assembly(text)), json.dumps(shapes).encode()
     parts = {"code": code, "output_shapes": shapes_text}
     return save({"constants": constants} | {name: np.frombuffer(part, np.uint8) for name, part in parts.items()})
