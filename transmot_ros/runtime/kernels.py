@@ -56,13 +56,24 @@ class _Kernel(numba.core.registry.CPUDispatcher):
 
 
 class _LinkedOnly(JITCodeLibrary):
+    """One function's code as it was written, and the libraries that it needs."""
+
+    is_small = False
+
+    @property
+    def with_callees(self) -> list[Any]:
+        return [self, *dict.fromkeys(self._linking_libraries)]
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if self.is_small and function.blocks:
+                function.attributes.add("alwaysinline")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
 
@@ -70,10 +81,10 @@ class _LinkedOnly(JITCodeLibrary):
 def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     flags, context = cast(Any, compiler.Flags()), cpu_target.target_context
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.nrt = True
-    flags.error_model = "numpy"
-    # A call passes each array as seven numbers or more, which takes longer than a function without a loop does.
-    flags.forceinline = not any(each.opname == "FOR_ITER" for each in dis.get_instructions(function))
+    flags.error_model = OPTIONS["error_model"]
     library = _LinkedOnly(context.codegen(), function.__name__)
+    # A call passes each array as seven numbers or more, which takes longer than a function without a loop does.
+    library.is_small = all(each.opname != "FOR_ITER" for each in dis.get_instructions(function))
     return compiler.compile_extra(cpu_target.typing_context, context, function, arguments, None, flags, {}, library)
 
 
@@ -97,7 +108,7 @@ def _template(function: Callable[..., Any]) -> Any:
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = _compiled(function, signature.args)
-        context.add_linking_libs([result.library])
+        context.add_linking_libs(result.library.with_callees)
         return context.call_internal(builder, result.fndesc, signature, values)
 
     cpu_target.target_context.refresh()

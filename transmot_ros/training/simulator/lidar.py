@@ -17,6 +17,7 @@ from transmot_ros.training.simulator.spatial import WORLDS, Movers, World
 RATES = (2, 2, 4, 5, 10, 10, 10, 10, 10, 10, 15, 20, 20, 30)
 MAX_FRAMES = 150  # Budget: long enough for an occlusion.
 TIDY = 0.25  # Estimate: the share of detectors that see all that is in plain view, and little else.
+UNSCORED = 0.08  # Estimate: of those that give no scores,
 FLAT = 0.04  # Estimate: and of those that give no thickness, as when a camera's boxes are put at a depth.
 
 
@@ -135,9 +136,11 @@ def _detect(rng: Generator, times: np.ndarray, real: Sighted, decoys: Sighted, i
     frames, boxes = np.r_[seen.frames, seen.frames[twins]], np.vstack([boxes, extra])
     quality, classes = np.r_[quality * ~missed, extra_quality], np.r_[classes, classes[twins] ^ ~is_stray]
 
-    rows = np.flatnonzero(quality > sometimes(rng, 0.3, 0.05, 0.3))
+    has_scores = rng.random() > UNSCORED  # A detector without them has applied a threshold of its own.
+    rows = np.flatnonzero(quality > (sometimes(rng, 0.35, 0.05, 0.35) if has_scores else rng.uniform(0.2, 0.35)))
     rows = rows[np.argsort(frames[rows], kind="stable")]
-    return DetectionTable(frames[rows], boxes[rows], _scores(rng, quality[rows]), classes[rows])
+    scores = _scores(rng, quality[rows]) if has_scores else np.ones(len(rows))
+    return DetectionTable(frames[rows], boxes[rows], scores, classes[rows])
 
 
 def _measure(rng: Generator, seen: Sighted, moments: np.ndarray, doubt: np.ndarray) -> np.ndarray:
@@ -164,12 +167,12 @@ def _measure(rng: Generator, seen: Sighted, moments: np.ndarray, doubt: np.ndarr
 
 
 def _scores(rng: Generator, quality: np.ndarray) -> np.ndarray:
-    """Logits, chances that are too sure or are honest, per cent, or nothing."""
+    """Logits, chances that are too sure or are honest, or per cent."""
     logits = rng.uniform(-2.5, 0) + scale(rng, 5, 16) * quality
     floor = rng.uniform(0.03, 0.3)
     honest = floor + (rng.uniform(0.7, 1) - floor) * np.tanh(quality * scale(rng, 1, 2.2))
-    kinds = (logits, sigmoid(logits), honest, 100 * honest, np.ones_like(quality))
-    return kinds[rng.choice(len(kinds), p=(0.33, 0.17, 0.42, 0.03, 0.05))]
+    kinds = (logits, sigmoid(logits), honest, 100 * honest)
+    return kinds[rng.choice(len(kinds), p=(0.35, 0.15, 0.47, 0.03))]
 
 
 def _frame_of_reference(rng: Generator, times: np.ndarray, world: World) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
