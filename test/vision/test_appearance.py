@@ -27,7 +27,7 @@ def appearance():
 
 
 def crop_of(box):
-    (crop,) = gather(IMAGE, *sample_grid([box], *IMAGE.shape[:2]), LEVELS)
+    (crop,) = gather(IMAGE, *sample_grid(np.array([box], float), *IMAGE.shape[:2]), LEVELS)
     return crop.transpose(1, 2, 0)
 
 

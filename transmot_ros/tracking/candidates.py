@@ -104,9 +104,28 @@ def measure_overlaps(frame: FrameState) -> None:
 
 
 @kernel
-def bounds_of(geometry: Geometry, boxes: np.ndarray) -> np.ndarray:
-    """The (K, 4) rectangles around K boxes, for work on the image."""
-    rectangles = np.empty((len(boxes), 4))
-    for row in range(len(boxes)):
-        put(rectangles[row], geometry.bounds(boxes[row]))
-    return rectangles
+def confident_bounds(frame: FrameState) -> np.ndarray:
+    """The (K, 4) rectangles around the confident candidates, for work on the image."""
+    rectangles, count = np.empty((len(frame.candidates), 4)), 0
+    for candidate in frame.candidates:
+        put(rectangles[count], frame.geometry.bounds(candidate.box))
+        count += candidate.class_score > CONFIDENT
+    return rectangles[:count]
+
+
+@kernel
+def boxes_of(candidates: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Some candidates' boxes, and `are_turned`."""
+    boxes = np.empty((len(rows), len(candidates[0].box)))
+    for place, row in enumerate(rows):
+        put(boxes[place], candidates[row].box)
+    return boxes, are_turned(candidates)
+
+
+@kernel
+def are_turned(candidates: np.ndarray) -> bool:
+    """Whether any has an angle."""
+    turned = False
+    for candidate in candidates:
+        turned |= candidate.box[-1] != 0
+    return turned

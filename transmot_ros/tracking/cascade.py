@@ -41,7 +41,7 @@ class Cascade:
         frame = lifecycle.predict(detections, stamp, settings)
         self.candidates = frame.candidates
         links = _stage_1(frame, inputs.camera_motion(frame, settings), settings.record)
-        gallery.embed(frame, *inputs.embedder(frame, detections, settings.max_crops))
+        gallery.embed(frame, links, *inputs.embedder(frame, detections, settings.max_crops))
         if lifecycle.pinned or len(gallery.embeddings.views):
             links = without_strangers(frame, links, gallery.embeddings)
         scores = self.scorer.score(frame, links, gallery.embeddings, settings)

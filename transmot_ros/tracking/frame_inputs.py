@@ -1,16 +1,16 @@
 """What a frame offers besides its boxes: an image, the caller's embeddings, or nothing."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from transmot_ros.tracking.candidates import bounds_of
+from transmot_ros.tracking.candidates import boxes_of, confident_bounds
 from transmot_ros.tracking.detections import Detections, as_array
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.identity.gallery import Embed
 from transmot_ros.tracking.motion.camera import UNKNOWN, may_have_moved
-from transmot_ros.tracking.scores import CONFIDENT
 from transmot_ros.tracking.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ class FrameInputs:
         if not may_have_moved(frame):
             self._camera.remember(self._image)
             return UNKNOWN
-        confident = frame.candidates["box"][frame.candidates["class_score"] > CONFIDENT]
-        transform = self._camera.estimate(self._image, bounds_of(frame.geometry, confident))
+        transform = self._camera.estimate(self._image, confident_bounds(frame))
         return UNKNOWN if transform is None else transform
 
     def embedder(self, frame: FrameState, detections: Detections, max_crops: int) -> tuple[Embed | None, int]:
@@ -51,11 +50,13 @@ class FrameInputs:
         if embeddings is not None:
             return lambda rows: embeddings[frame.candidates["index"][rows]], sys.maxsize
         if image is not None and appearance and not self.own_embeddings:
-            boxes = frame.candidates["box"]
-            if boxes[:, -1].any():
-                return lambda rows: appearance.embed_turned(image, boxes[rows]), max_crops
-            return lambda rows: appearance.embed(image, boxes[rows, :4]), max_crops
+            return partial(_embed, appearance, image, frame), max_crops
         return None, 0
+
+
+def _embed(appearance: "Appearance", image: np.ndarray, frame: FrameState, rows: np.ndarray) -> np.ndarray:
+    boxes, are_turned = boxes_of(frame.candidates, rows)
+    return appearance.embed_turned(image, boxes) if are_turned else appearance.embed(image, boxes)
 
 
 def read_image(image: Any) -> np.ndarray | None:

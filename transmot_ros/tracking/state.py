@@ -119,6 +119,7 @@ STREAM_STATS = np.dtype(
         ("innovation", "f8"),  # one minus the IoU of those with the prediction,
         ("miss_rate", "f8"),  # and how often a detection is missing
         ("observations", "i8"),  # behind those means
+        ("usual_fit", "f8"),  # of predictions to detections, in frames with an image: see motion/camera.py
         ("has_depths", "?"),  # whether any box has had one
         ("depth_error", "f8"),  # running means over depth readings: see motion/depth.py
         ("stray_depths", "f8"),
@@ -138,5 +139,6 @@ def new_stream_stats(ids: int = 0) -> np.ndarray:
     stats["extent"] = stats["next_extent"] = NO_EXTENT
     # Estimates: a good detector on people at 30 Hz. The stream's own figures soon outweigh them.
     stats["mean_score"], stats["innovation"], stats["miss_rate"] = 0.85, 0.15, 0.03
+    stats["usual_fit"] = 0.85
     stats["depth_error"], stats["stray_depths"] = 0.03, 0.1
     return stats

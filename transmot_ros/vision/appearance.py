@@ -41,23 +41,22 @@ class Appearance:
         """
         image = np.ascontiguousarray(image).view()
         image.flags.writeable = False  # A message's buffer is read-only, and one type means one compilation.
-        rows, columns = sample_grid(boxes, *image.shape[:2])
+        if not len(boxes):
+            return np.zeros((0, self.width), np.float32)
+        rows, columns = sample_grid(np.ascontiguousarray(boxes, float), *image.shape[:2])
         shows = informative(image, rows, columns)
-        embeddings = np.zeros((len(rows), self.width), np.float32)
-        if shows.any():
-            embeddings[shows] = self._encode(image, rows[shows], columns[shows])
+        if len(rows) <= self._batch and all(shows):
+            return self._engine(gather(image, rows, columns, TONES))[0]
+        embeddings, shown = np.zeros((len(rows), self.width), np.float32), np.flatnonzero(shows)
+        for first in range(0, len(shown), self._batch):
+            part = shown[first : first + self._batch]
+            embeddings[part] = self._engine(gather(image, rows[part], columns[part], TONES))[0]
         return embeddings
 
     def embed_turned(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """The same for (K, 5) boxes with angles. No end of such a box is known to be its top, so both are tried."""
-        if not len(boxes):
-            return np.zeros((0, self.width), np.float32)
         both_ways = self.embed(*straighten(image, boxes)).reshape(2, len(boxes), self.width).sum(axis=0)
         return both_ways / np.linalg.norm(both_ways, axis=1, keepdims=True).clip(1e-6)
-
-    def _encode(self, image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        batches = (np.s_[first : first + self._batch] for first in range(0, len(rows), self._batch))
-        return np.concatenate([self._engine(gather(image, rows[part], columns[part], TONES))[0] for part in batches])
 
     def _build(self) -> "Encoder":
         from transmot_ros.vision.encoder import Encoder

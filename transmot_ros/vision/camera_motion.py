@@ -19,6 +19,7 @@ MIN_MATCHES = 15  # Estimate: fewer of those than this can agree by chance.
 STILL_SHIFT = 0.15  # Estimate: a corner that changed less than this shift would change it has stood still.
 STILL_SHARE = 0.6  # Estimate: with this share of the corners still, so is the camera, and the flow is skipped.
 
+GREY = (29, 150, 77)  # Bound: the shares of blue, green and red in ITU-R BT.601, in 256ths.
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
@@ -37,12 +38,9 @@ class CameraMotion:
     def remember(self, image: np.ndarray) -> int:
         """Keep a small copy of an image, to measure the next from. Returns the pixels for each of the copy's."""
         height, width = self._size = image.shape[:2]
-        step, self._previous = max(1, round((height * width / SMALL_AREA) ** 0.5)), None
-        if min(height, width) >= step * CELL:
-            size = width // step, height // step
-            self._previous = cv2.cvtColor(
-                cv2.resize(image[: size[1] * step, : size[0] * step], size), cv2.COLOR_BGR2GRAY
-            )
+        step, image = max(1, round((height * width / SMALL_AREA) ** 0.5)), np.ascontiguousarray(image).view()
+        image.flags.writeable = False  # A message's buffer is read-only, and one type means one compilation.
+        self._previous = _shrunk(image, step) if min(height, width) >= step * CELL else None
         return step
 
     def estimate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
@@ -105,6 +103,20 @@ def _fit(origins: np.ndarray, points: np.ndarray, needed: float, tolerance: floa
     if transform is None or inliers.sum() < needed or not 1 / MAX_ZOOM < np.hypot(*transform[0, :2]) < MAX_ZOOM:
         return None
     return transform
+
+
+@kernel
+def _shrunk(image: np.ndarray, step: int) -> np.ndarray:
+    """The grey level at the middle of each square of `step` pixels. OpenCV takes longer to wake its threads."""
+    small = np.empty((image.shape[0] // step, image.shape[1] // step), np.uint8)
+    for y in range(small.shape[0]):
+        row = np.uint64(y * step + step // 2)  # Unsigned indices are quicker.
+        for x in range(small.shape[1]):
+            left, right, level = np.uint64(x * step + (step - 1) // 2), np.uint64(x * step + step // 2), 256
+            for channel in range(3):
+                level += GREY[channel] * (np.int64(image[row, left, channel]) + image[row, right, channel])
+            small[y, x] = level >> 9
+    return small
 
 
 @kernel

@@ -24,22 +24,19 @@ TONES = tone(LEVELS)
 
 
 @kernel
-def _positions(starts: np.ndarray, ends: np.ndarray, count: int, limit: int) -> np.ndarray:
-    positions = np.empty((len(starts), count), np.int32)
-    for box in range(len(starts)):
-        for step in range(count):
-            position = starts[box] + (ends[box] - starts[box]) * (step + 0.5) / count
-            positions[box, step] = int(position) if 0 <= position < limit else -1
-    return positions
-
-
 def sample_grid(boxes: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The image rows (K, 2 HEIGHT) and columns (K, 2 WIDTH) to read for each box; -1 beyond the image.
+    """The image rows (K, 2 HEIGHT) and columns (K, 2 WIDTH) to read for boxes x1 y1 x2 y2; -1 beyond the image.
 
     Each pixel of a crop is the mean of two by two of these, so a large box costs no more than a small one.
     """
-    x1, y1, x2, y2 = np.array(boxes, np.float64).reshape(-1, 4).T.copy()
-    return _positions(y1, y2, 2 * HEIGHT, height), _positions(x1, x2, 2 * WIDTH, width)
+    grid = np.empty((len(boxes), 2 * HEIGHT), np.int32), np.empty((len(boxes), 2 * WIDTH), np.int32)
+    for positions, side, limit in ((grid[0], 1, height), (grid[1], 0, width)):
+        for box in range(len(boxes)):
+            start, end, count = boxes[box, side], boxes[box, side + 2], positions.shape[1]
+            for step in range(count):
+                position = start + (end - start) * (step + 0.5) / count
+                positions[box, step] = int(position) if 0 <= position < limit else -1
+    return grid
 
 
 def straighten(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +84,7 @@ def informative(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.
     """(K,) whether each crop of a `sample_grid` shows anything: it is not tiny, mostly outside the image, or blank."""
     shows = np.zeros(len(rows), np.bool_)
     for box in range(len(rows)):
-        ys, xs = rows[box][rows[box] >= 0], columns[box][columns[box] >= 0]
+        ys, xs = _inside(rows[box]), _inside(columns[box])
         if len(ys) * len(xs) < MIN_INSIDE * 4 * HEIGHT * WIDTH or min(ys[-1] - ys[0], xs[-1] - xs[0]) + 1 < MIN_PIXELS:
             continue
         for channel in range(3):
@@ -98,3 +95,14 @@ def informative(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.
                     count, total, squares = count + 1, total + level, squares + level * level
             shows[box] |= squares / count - (total / count) ** 2 >= MIN_CONTRAST**2
     return shows
+
+
+@kernel
+def _inside(positions: np.ndarray) -> np.ndarray:
+    """Those that are in the image, which lie together."""
+    first, end = 0, len(positions)
+    while first < end and positions[first] < 0:
+        first += 1
+    while first < end and positions[end - 1] < 0:
+        end -= 1
+    return positions[first:end]

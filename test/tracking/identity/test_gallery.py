@@ -148,8 +148,8 @@ def record_requests(monkeypatch, budget=None):
     """A list that gains the rows embedded in each frame from now on. `budget` limits them, as for an image."""
     asked, usual = [], Gallery.embed
 
-    def counting(self, frame, embed, unlimited):
-        usual(self, frame, lambda rows: asked.append(rows) or embed(rows), budget or unlimited)
+    def counting(self, frame, links, embed, unlimited):
+        usual(self, frame, links, lambda rows: asked.append(rows) or embed(rows), budget or unlimited)
 
     monkeypatch.setattr(Gallery, "embed", counting)
     return asked
@@ -160,7 +160,8 @@ def test_a_crowd_is_embedded_within_the_budget_and_nobody_is_starved(monkeypatch
     asked = record_requests(monkeypatch, budget=4)
     room.show(3, **{f"p{number}": 100 * number for number in range(30)})
     assert max(map(len, asked)) == 4
-    assert set(np.concatenate(asked[-RATE:])) == set(range(30))
+    assert len(asked[-1]) == 2  # Once all is routine, half of the budget is spared.
+    assert set(np.concatenate(asked[-2 * RATE :])) == set(range(30))
 
 
 def test_boxes_that_show_nothing_do_not_use_up_the_budget(monkeypatch):

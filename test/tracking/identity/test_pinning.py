@@ -67,8 +67,8 @@ def test_a_pinned_track_gets_the_only_crop_in_a_crowd(monkeypatch):
     room.tracker.pin(room.show(1, **crowd)["p7"])
     asked, usual = [], Gallery.embed
 
-    def one_crop(self, frame, embed, _):
-        usual(self, frame, lambda rows: asked.extend(rows) or embed(rows), 1)
+    def one_crop(self, frame, links, embed, _):
+        usual(self, frame, links, lambda rows: asked.extend(rows) or embed(rows), 1)
 
     monkeypatch.setattr(Gallery, "embed", one_crop)
     room.show(1, **crowd)

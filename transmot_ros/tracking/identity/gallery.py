@@ -8,7 +8,8 @@ import numpy as np
 
 from transmot_ros.runtime.kernels import kernel, put
 from transmot_ros.tracking.frame import UNMATCHED, FrameState
-from transmot_ros.tracking.identity.crop_budget import REFRESH_SECONDS, crop_priorities
+from transmot_ros.tracking.graphs.gate import Links
+from transmot_ros.tracking.identity.crop_budget import REFRESH_SECONDS, choose_crops
 from transmot_ros.tracking.identity.similarity import (
     DIFFERENT,
     MEAN,
@@ -64,14 +65,14 @@ class Gallery:
             tracklets[field] = 0
         self.hold(np.zeros((1, GALLERY_ROWS, width), np.float32), new_cosine_stats())
 
-    def embed(self, frame: FrameState, embed: Embed | None, budget: int) -> None:
+    def embed(self, frame: FrameState, links: Links, embed: Embed | None, budget: int) -> None:
         """Embed up to `budget` of the candidates, after stage 1."""
-        if len(self.embeddings.views):
-            self.embeddings = self.embeddings._replace(views=self._no_views)
+        galleries, views, cosine_stats = self.embeddings
+        if len(views):
+            self.embeddings = Embeddings(galleries, self._no_views, cosine_stats)
         if embed is None:
             return
-        priorities = crop_priorities(frame)
-        rows = np.argsort(-priorities, kind="stable")[: min(budget, np.count_nonzero(priorities))]
+        rows = choose_crops(frame, links, budget)
         if not len(rows):
             return
         vectors = embed(rows)
@@ -80,9 +81,7 @@ class Gallery:
         galleries, _, cosine_stats = self.embeddings
         if len(galleries) <= len(frame.tracklets):
             galleries = np.pad(galleries, ((0, len(frame.tracklets)), (0, 0), (0, 0)))
-        _give_galleries(galleries, frame.tracklets)
-        views = _spread_views(frame, rows, vectors)
-        self.embeddings = Embeddings(galleries, views if vectors.any() else self._no_views, cosine_stats)
+        self.embeddings = Embeddings(galleries, _spread_views(frame, galleries, rows, vectors), cosine_stats)
 
 
 @kernel
@@ -100,15 +99,16 @@ def _give_galleries(galleries: np.ndarray, tracklets: np.ndarray) -> None:
 
 
 @kernel
-def _spread_views(frame: FrameState, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """A vector for every candidate, from those of `rows`."""
-    views = np.zeros((len(frame.candidates), vectors.shape[1]), np.float32)
+def _spread_views(frame: FrameState, galleries: np.ndarray, rows: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """A vector for every candidate, from those of `rows`; or none at all, if those are all blank."""
+    _give_galleries(galleries, frame.tracklets)
+    views, shows_any = np.zeros((len(frame.candidates), vectors.shape[1]), np.float32), False
     for place, row in enumerate(rows):
         put(views[row], vectors[place])
-        owner = frame.tracklet_of[row]
+        owner, shows_any = frame.tracklet_of[row], shows_any or is_known(vectors[place])
         if owner >= 0 and not is_known(vectors[place]):  # A blank crop has had its turn too.
             frame.tracklets[owner].embedded_at = frame.tracklets[owner].history[0].stamp
-    return views
+    return views if shows_any else views[:0]
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.neighbours import insert, neighbours, search_table
 from transmot_ros.runtime.kernels import kernel, put
-from transmot_ros.tracking.candidates import candidate_table
+from transmot_ros.tracking.candidates import are_turned, candidate_table
 from transmot_ros.tracking.frame import FrameState
 from transmot_ros.tracking.motion.box_shift import shift_of_boxes
 from transmot_ros.tracking.motion.filters import filtered_box
@@ -16,7 +16,8 @@ from transmot_ros.tracking.scores import CONFIDENT
 
 UNKNOWN = np.zeros((0, 3))  # in place of a transform
 MIN_GAIN = 0.08  # Estimate: a gain in mean IoU that the detector's noise seldom gives by chance.
-GOOD_FIT = 0.8  # Estimate: that noise keeps a mean IoU under 0.9, so from here no transform gains as much.
+FIT_RATE = 0.05  # Estimate: the usual mean IoU follows the last 20 frames.
+POOR_FIT = 0.6  # Estimate: a detector's noise alone seldom brings it below this.
 SMOOTHING = 0.2  # Estimate: seconds over which the camera's part of a velocity is averaged, to even out shake.
 
 
@@ -31,7 +32,7 @@ def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
         transform[0, 0] = transform[1, 1] = 1.0
         transform[0, 2], transform[1, 2] = shift_of_boxes(frame)
         # The nearest bounds may be those of a neighbour if boxes are turned, and the shift then that toward it.
-        if _has_turned_boxes(frame) and _mean_fit(frame, transform) < _mean_fit(frame, transform[:0]):
+        if are_turned(frame.candidates) and _mean_fit(frame, transform) < _mean_fit(frame, transform[:0]):
             transform[0, 2] = transform[1, 2] = 0.0
     geometry, step = frame.geometry, frame.stream_stats[0].step
     zoom = math.hypot(transform[0, 0], transform[1, 0])
@@ -55,21 +56,21 @@ def compensate_camera_motion(frame: FrameState, transform: np.ndarray) -> None:
 
 
 @kernel
-def _has_turned_boxes(frame: FrameState) -> bool:
-    return len(frame.candidates) > 0 and frame.candidates[0].box[-1] != 0
-
-
-@kernel
 def may_have_moved(frame: FrameState) -> bool:
-    """Whether the tracks fit the detections so poorly that a transform from the images could do better."""
-    return _mean_fit(frame, np.empty((0, 3))) < GOOD_FIT
+    """Whether the tracks fit the detections so much worse than usual that a transform from the images could help."""
+    stats, fit = frame.stream_stats[0], _mean_fit(frame, np.empty((0, 3)))
+    if fit:
+        stats.usual_fit += FIT_RATE * (fit - stats.usual_fit)
+    return fit < max(stats.usual_fit - MIN_GAIN, POOR_FIT)
 
 
 @kernel
 def _brings_nearer(frame: FrameState, transform: np.ndarray) -> bool:
     """Whether the tracks fit the detections clearly better with the transform than without."""
-    without = _mean_fit(frame, transform[:0])
-    return without == 0 or _mean_fit(frame, transform) > without + MIN_GAIN
+    stats, without, moved = frame.stream_stats[0], _mean_fit(frame, transform[:0]), _mean_fit(frame, transform)
+    if moved > without + MIN_GAIN:
+        stats.usual_fit = max(stats.usual_fit, moved)
+    return without == 0 or moved > without + MIN_GAIN
 
 
 @kernel

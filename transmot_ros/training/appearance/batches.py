@@ -90,4 +90,4 @@ def _view(random: Random, subject: Subject, bystander: Subject, surroundings: np
         scale = random.uniform(0.4, 1)
         patch = cv2.resize(cv2.GaussianBlur(patch, (5, 5), 0.55 / scale), None, fx=0.8 * scale, fy=scale)
         box *= [0.8 * scale, scale] * 2
-    return gather(patch, *sample_grid(box, *patch.shape[:2]), LEVELS)
+    return gather(patch, *sample_grid(box[None], *patch.shape[:2]), LEVELS)
