@@ -30,6 +30,7 @@ def test_package_xml_has_every_ros_package_that_the_nodes_and_the_launch_file_us
     source = "".join(path.read_text() for path in [*ROOT.glob("launch/*.py"), *ROOT.glob("transmot_ros/node/*.py")])
     used = {
         *re.findall(r"from (\w+_(?:msgs|srvs|interfaces)|rclpy|launch\w*|ament_\w+|rosidl_\w+)[. ]", source),
+        *re.findall(r'message_class\("(\w+)/', source),
         *re.findall(r'package="(\w+)"', source),
         *(f"ros2{verb}" for verb in re.findall(r'\["ros2", "(\w+)"', source)),
     }

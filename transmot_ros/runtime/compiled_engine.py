@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -19,14 +19,6 @@ from transmot_ros.runtime.kernels import kernel
 from transmot_ros.runtime.weights import DIGEST_KEY, Weights
 
 
-class Compiled(NamedTuple):
-    """What a kernel needs to `run` a network."""
-
-    function: int  # its address
-    constants: np.ndarray
-    workspace: np.ndarray
-
-
 class CompiledEngine:
     """Called like `OnnxEngine`, with C-contiguous arrays that are not empty. One engine serves one thread.
 
@@ -40,15 +32,17 @@ class CompiledEngine:
         self._loader = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
         self._loader.add_object_file(binding.ObjectFileRef.from_data(parts["code"].tobytes()))
         self._loader.finalize_object()
-        constants = _aligned(len(parts["constants"]))
-        constants[:] = parts["constants"]
-        self.compiled = Compiled(self._loader.get_function_address("run"), constants, _aligned(0))
-        self._output_shapes = json.loads(parts["output_shapes"].tobytes())
+        self._function, self._workspace = self._loader.get_function_address("run"), _aligned(0)
+        self._constants = _aligned(len(parts["constants"]))
+        self._constants[:] = parts["constants"]
+        self._inputs, self._output_shapes = json.loads(parts["signature"].tobytes())
 
     def __call__(self, *arrays: np.ndarray) -> list[np.ndarray]:
+        if len(arrays) != self._inputs:
+            raise ValueError(f"the network's export takes {self._inputs} arrays, not {len(arrays)}")
         outputs = [np.empty((len(arrays[-1]), *shape), np.float32) for shape in self._output_shapes]
-        while needed := run(*self.compiled, (*arrays, *outputs)):
-            self.compiled = self.compiled._replace(workspace=_aligned(2 * needed))
+        while needed := _run(self._function, self._constants, self._workspace, (*arrays, *outputs)):
+            self._workspace = _aligned(2 * needed)
         return outputs
 
 
@@ -58,21 +52,21 @@ def host() -> tuple[str, str, str]:
 
 
 @kernel
-def run(function: int, constants: np.ndarray, workspace: np.ndarray, arrays: tuple) -> int:
+def _run(function: int, constants: np.ndarray, workspace: np.ndarray, arrays: tuple) -> int:
     """`arrays` are the inputs and then the outputs. Returns 0, or the length that the workspace would need to have."""
     needed = _call(function, constants.ctypes.data, workspace.ctypes.data, len(workspace), arrays)
     return needed if needed > len(workspace) else 0
 
 
 def _type_call(typing: Any, function: Any, constants: Any, workspace: Any, capacity: Any, arrays: Any) -> Any:
-    """Call the function with a table of each array's address and size."""
+    """Call the function with a table of each array's address and bytes."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         word, (function, *rest, arrays) = ir.IntType(64), values
         entries = []
         for kind, array in zip(signature.args[-1], cgutils.unpack_tuple(builder, arrays), strict=True):
             fields = context.make_array(kind)(context, builder, array)
-            entries += [builder.ptrtoint(fields.data, word), fields.nitems]
+            entries += [builder.ptrtoint(fields.data, word), builder.mul(fields.nitems, fields.itemsize)]
         table = builder.ptrtoint(cgutils.alloca_once_value(builder, cgutils.pack_array(builder, entries)), word)
         return builder.call(builder.inttoptr(function, ir.FunctionType(word, [word] * 4).as_pointer()), [table, *rest])
 
@@ -108,11 +102,12 @@ def _compile(export: bytes, digest: str, machine: binding.TargetMachine, process
     registers = 512 if "+avx512f" in processor else 128  # floats in all of them. The sums get half.
     try:
         model = onnx.load_from_string(export)
-        text, constants, shapes = translate(model.graph, registers // 2 // BLOCK)
+        text, constants, *signature = translate(model.graph, registers // 2 // BLOCK)
+        module = binding.parse_assembly(text)
+        module.verify()
     except Exception as error:  # The general runtime runs it, or names its fault.
         raise UnsupportedError(str(error)) from error
     if (DIGEST_KEY, digest) not in ((each.key, each.value) for each in model.metadata_props):
         raise UnsupportedError("an export of other weights")
-    code, shapes_text = machine.emit_object(binding.parse_assembly(text)), json.dumps(shapes).encode()
-    parts = {"code": code, "output_shapes": shapes_text}
+    parts = {"code": machine.emit_object(module), "signature": json.dumps(signature).encode()}
     return save({"constants": constants} | {name: np.frombuffer(part, np.uint8) for name, part in parts.items()})

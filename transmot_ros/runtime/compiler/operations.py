@@ -108,9 +108,7 @@ def matmul(program: Program, left: Tensor, right: Operand) -> Tensor:
     def matrix_for(number: str) -> str:
         if isinstance(matrices, str):
             return matrices
-        assert matrices.address
-        step = program.apply("udiv", number, whole(left.rows_each))
-        return matrices.address(program.apply("mul", step, whole(depth)))
+        return program.matrix(matrices, program.apply("udiv", number, whole(left.rows_each)))
 
     def rows(numbers: Sequence[str]) -> list[str]:
         assert left.address
@@ -203,8 +201,7 @@ def transpose(program: Program, tensor: Tensor, perm: list[int]) -> Tensor:
     tensor, (height, width) = program.stored(tensor), tensor.shape
 
     def row(number: str) -> str:
-        assert tensor.address
-        first = tensor.address(program.apply("mul", program.apply("udiv", number, whole(width)), whole(height)))
+        first = program.matrix(tensor, program.apply("udiv", number, whole(width)))
         top, result = program.at(first, program.apply("urem", number, whole(width))), f"{vector(height)} poison"
         for place in range(height):
             value = program.load("float", program.at(top, whole(place * width)))

@@ -54,18 +54,24 @@ class Slot:
 class Program(Code):
     """The function, with its constants and its workspace. Every row number is clamped, so no input leads outside."""
 
-    def __init__(self, inputs: int, columns: int) -> None:
+    def __init__(self, item_bytes: Sequence[int], columns: int) -> None:
         super().__init__()
         self.columns = columns  # that the registers hold of each row in a block
         self.constants: list[np.ndarray] = []
-        self.slots, self.largest = 0, [Fraction(0)] * inputs  # the greatest `share` of each input that is stored
+        self.slots, self.largest = (
+            0,
+            [Fraction(0)] * len(item_bytes),
+        )  # the greatest `share` of each input that is stored
         self._free: list[int] = []
-        self._sizes = [self.argument(2 * source + 1, "i64") for source in range(inputs)]
+        self._sizes = [
+            self.apply("udiv", self.argument(2 * source + 1, "i64"), whole(each))
+            for source, each in enumerate(item_bytes)
+        ]
         self._opening = len(self.lines)  # `text` puts the layout of the workspace here.
         self.branch("i1 %short", "done")
 
     def argument(self, place: int, kind: str) -> str:
-        """The table has a pointer and a size for each array."""
+        """The table has a pointer and a count of bytes for each array."""
         return self.load(kind, self.at("ptr %table", whole(place), "i64"))
 
     def constant(self, values: np.ndarray) -> str:
@@ -83,7 +89,8 @@ class Program(Code):
         return self.size(tensor.source, tensor.share / tensor.width)
 
     def in_memory(self, tensor: Tensor, pointer: str, kind: str = "float", owner: object = None) -> Tensor:
-        """`tensor` as it lies at `pointer`."""
+        """`tensor` as it lies at `pointer`. The function ends here if it is empty."""
+        self.branch(self.emit("i1", f"icmp ult {self.count(tensor)}, {tensor.rows_each}"), "done")
         last, width = self.apply("sub", self.count(tensor), whole(1)), tensor.width
 
         def address(row: str, _: object = owner) -> str:
@@ -93,6 +100,11 @@ class Program(Code):
             return [self.load(vector(width) if kind == "float" else kind, address(row)) for row in numbers]
 
         return replace(tensor, rows=rows, address=address, pointer=pointer)
+
+    def matrix(self, tensor: Tensor, step: str) -> str:
+        """Where a stored tensor's rows for one step along its first axis begin."""
+        last = self.apply("sub", self.apply("udiv", self.count(tensor), whole(tensor.rows_each)), whole(1))
+        return self.at(tensor.pointer, self.apply("mul", self.call("umin", step, last), whole(math.prod(tensor.shape))))
 
     def allocated(self, tensor: Tensor) -> Tensor:
         """Room for a tensor of this size."""

@@ -1,31 +1,46 @@
-"""An ONNX graph as machine code."""
+"""An ONNX graph as the text of one function."""
 
 from collections import Counter
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
 
-from transmot_ros.runtime.compiler.operations import OPERATIONS
+from transmot_ros.runtime.compiler.operations import OPERATIONS, require
 from transmot_ros.runtime.compiler.tensors import Program, Tensor, UnsupportedError
 
 
-def translate(graph: onnx.GraphProto, columns: int) -> tuple[str, np.ndarray, list[tuple[int, ...]]]:
-    """The function's text, its constants, and the shape of each output without its first axis."""
+class Translation(NamedTuple):
+    text: str
+    constants: np.ndarray
+    inputs: int
+    output_shapes: list[tuple[int, ...]]  # without the first axis, which is as long as the last input's
+
+
+def translate(graph: onnx.GraphProto, columns: int) -> Translation:
+    """`columns` is how many of each row in a block the processor's registers can sum at once."""
     if unknown := {node.op_type for node in graph.node} - OPERATIONS.keys():
         raise UnsupportedError(", ".join(sorted(unknown)))
-    program = Program(len(graph.input), columns)
+    are_indices = [each.type.tensor_type.elem_type == onnx.TensorProto.INT64 for each in graph.input]
+    program = Program([8 if each else 4 for each in are_indices], columns)
     values: dict[str, Any] = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
-    shapes = [
-        tuple(axis.dim_value for axis in each.type.tensor_type.shape.dim[1:]) for each in (*graph.input, *graph.output)
-    ]
-    for source, (given, shape) in enumerate(zip(graph.input, shapes, strict=False)):
-        kind = "i64" if given.type.tensor_type.elem_type == onnx.TensorProto.INT64 else "float"
-        values[given.name] = program.in_memory(
-            Tensor(source, Fraction(1), shape, list), program.argument(2 * source, "ptr"), kind
-        )
+    for source, each in enumerate(graph.input):
+        given, pointer = Tensor(source, Fraction(1), _shape(each), list), program.argument(2 * source, "ptr")
+        values[each.name] = program.in_memory(given, pointer, "i64" if are_indices[source] else "float")
 
+    _run_nodes(graph, program, values)
+    for place, each in enumerate(graph.output, len(graph.input)):
+        result = values[each.name]
+        require(result.shape == _shape(each))
+        program.write(result, program.in_memory(given.like(result.shape, list), program.argument(2 * place, "ptr")))
+    return Translation(
+        program.text(), np.concatenate(program.constants), len(graph.input), [*map(_shape, graph.output)]
+    )
+
+
+def _run_nodes(graph: onnx.GraphProto, program: Program, values: dict[str, Any]) -> None:
+    """A tensor with several readers is stored, and its memory is free again after the last of them."""
     readers = Counter([*(name for node in graph.node for name in node.input), *(each.name for each in graph.output)])
     for node in graph.node:
         attributes = {each.name: _attribute(each) for each in node.attribute}
@@ -33,15 +48,14 @@ def translate(graph: onnx.GraphProto, columns: int) -> tuple[str, np.ndarray, li
         for name in node.input:
             readers[name] -= 1
             if not readers[name]:
-                del values[name]  # which frees its memory for a later tensor
+                del values[name]
         if isinstance(result, Tensor) and readers[node.output[0]] > 1:
             result = program.stored(result)
         values[node.output[0]] = result
-    last = len(graph.input) - 1
-    for place, each in enumerate(graph.output, last + 1):
-        room = Tensor(last, Fraction(1), shapes[last], list).like(shapes[place], list)
-        program.write(values[each.name], program.in_memory(room, program.argument(2 * place, "ptr")))
-    return program.text(), np.concatenate(program.constants), shapes[last + 1 :]
+
+
+def _shape(declared: onnx.ValueInfoProto) -> tuple[int, ...]:
+    return tuple(axis.dim_value for axis in declared.type.tensor_type.shape.dim[1:])
 
 
 def _attribute(attribute: onnx.AttributeProto) -> Any:
