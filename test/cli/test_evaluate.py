@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from kitti_street import write_street
 
 pytest.importorskip("trackeval")
 
@@ -81,3 +82,12 @@ def test_csv_results_score_as_motchallenges_do_and_their_classes_count(transmot,
         scores[kind] = json.loads(transmot("eval", walk, tmp_path / kind, "--json").out)
     assert scores["csv"]["combined"] == pytest.approx(scores["mot"]["combined"], abs=0.1)
     assert scores["mot"]["classes"]["1"]["hota"] > 50 and scores["csv"]["classes"]["1"]["hota"] == 0
+
+
+def test_a_class_that_goes_by_another_name_is_not_scored_0_in_silence(transmot, tmp_path):
+    labels = write_street(tmp_path / "street") / "label_02/0000.txt"
+    (tmp_path / "0000.txt").write_text(labels.read_text().replace("Car", "vehicle"))
+    warnings = transmot("eval", tmp_path / "street", tmp_path).err
+    assert "no track has the class car" in warnings and "pedestrian" not in warnings
+    labels.write_text(labels.read_text().replace("Car", "Pallet").replace("Pedestrian", "Worker"))
+    assert "no label of Car or Pedestrian" in transmot("eval", tmp_path / "street", tmp_path, status=1).err

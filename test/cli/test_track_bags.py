@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 from kitti_street import write_street
 from rgbd_bag import FRAMES, OPTICAL, PEOPLE, messages, record, seen_from_camera, stamp, tracks_in
+from ros_messages import camera_info
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from transmot_ros.formats.bag import DETECTIONS, DETECTIONS_3D, typestore, write_bag
 from transmot_ros.formats.bag_recording import BagRecording
-from transmot_ros.formats.bag_types import Definition
+from transmot_ros.formats.bag_types import CAMERA_INFO, IMAGE, Definition, serialized
 from transmot_ros.formats.options import ReadOptions
+from transmot_ros.formats.rows import read_tracks
+from transmot_ros.formats.video import VideoReader
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.codecs.table import CODECS
 from transmot_ros.stream.header import Header
@@ -192,3 +195,31 @@ def test_a_cut_mcap_is_tracked_and_its_loss_is_stated_once(transmot, tmp_path):
     (tmp_path / "run/metadata.yaml").unlink()
     run = transmot("track", tmp_path / "run", "--out", tmp_path / "out", "--offline", "--bag")
     assert "12 frames, 2 tracks" in run.out and run.err.count("was cut off") == 1
+
+
+def test_cuboids_need_no_choice_among_a_vehicles_cameras(transmot, tmp_path):
+    cuboid = np.array([[9.0, 0, 1, 4, 2, 2, 0]]), np.full(1, 0.9), np.array(["car"])
+    with write_bag(tmp_path / "run", {"/objects": DETECTIONS_3D, "/left/image": IMAGE, "/right/image": IMAGE}) as write:
+        for frame in range(5):
+            found = DetectionMessage(Header.at(stamp(frame), "lidar"), *cuboid)
+            write("/objects", stamp(frame), CODECS[DETECTIONS_3D].write(found))
+            for topic in "/left/image", "/right/image":
+                write(topic, stamp(frame), serialized(messages(frame)["image"]))
+    run = transmot("track", tmp_path / "run", "--out", tmp_path)
+    assert "5 frames, 1 tracks" in run.out and not run.err
+
+
+@pytest.mark.parametrize(("stated", "size", "canvas"), [((320, 180), (320, 180), 320), ((0, 0), (640, 640), 1280)])
+def test_normalized_boxes_go_by_the_calibrations_size_if_it_has_one(transmot, tmp_path, stated, size, canvas):
+    box, info = np.array([[0.25, 0.25, 0.5, 0.75]]), camera_info(frame_id=OPTICAL)
+    info.width, info.height = stated
+    with write_bag(tmp_path / "run", {"/detections": DETECTIONS, "/camera_info": CAMERA_INFO}) as write:
+        for frame in range(5):
+            found = DetectionMessage(Header.at(stamp(frame), OPTICAL), box, np.full(1, 0.9), np.array(["a"]))
+            write("/camera_info", stamp(frame), serialized(info))
+            write("/detections", stamp(frame), CODECS[DETECTIONS].write(found))
+    transmot("track", tmp_path / "run", "--out", tmp_path, "--video", "--set", "box_coordinates=normalized")
+    np.testing.assert_allclose(read_tracks(tmp_path / "run.txt").boxes[-1:], box * (size * 2), atol=0.1)
+    video = VideoReader(tmp_path / "run.mp4")
+    next(video.times())
+    assert max(video.image().shape) == canvas

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from kitti_street import FRAMES, write_street
 
+from transmot_ros.formats.bag import Bag
 from transmot_ros.formats.rows import read_detections, read_tracks
 from transmot_ros.formats.video import VideoReader, write_video
 from transmot_ros.vision.drawing import colour_of
@@ -183,3 +184,29 @@ def test_motchallenges_rows_in_a_folder_called_det_are_not_taken_for_kittis(tran
     shutil.copy(walk / "det/det.txt", walk / "det/mine.txt")
     transmot("track", walk, walk / "det/mine.txt", "--rate", 10, "--no-images", "--out", out)
     assert (out / "mine.txt").read_text() == (out / "walk.txt").read_text()
+
+
+def test_weights_for_3d_boxes_are_refused_for_a_file_of_2d_ones(transmot, walk, out):
+    assert "weights" in transmot("track", walk, "--out", out, "--set", "weights=default-3d", status=1).err
+
+
+def test_a_files_angles_are_stretched_with_its_boxes(transmot, walk, tmp_path, out):
+    boxes = tmp_path / "turned.csv"
+    boxes.write_text("frame,cx,cy,w,h,angle_deg\n" + "".join(f"{n},300,300,80,20,45\n" for n in range(30)))
+    options = "--images", walk / "img1", "--no-images", "--set", "box_coordinates=stretched", "--format", "csv"
+    transmot("track", boxes, "--rate", 10, "--out", out, *options)
+    assert float(records(out / "turned.csv")[-1]["angle"]) == pytest.approx(np.arctan2(240, 320), abs=0.01)
+
+
+def test_times_that_are_dates_become_the_stamps_of_a_bag(transmot, tmp_path, out):
+    boxes = tmp_path / "dated.csv"
+    boxes.write_text("frame,time,x1,y1,x2,y2\n" + "".join(f"{n},{1.8e9 + n / 2},10,10,50,90\n" for n in range(5)))
+    transmot("track", boxes, "--out", out, "--bag")
+    bag = Bag(out / "dated_tracks")
+    assert bag.first(bag.topics[0]).header.stamp.sec == 1_800_000_000
+
+
+def test_a_class_filter_that_lets_nothing_through_lists_the_classes(transmot, walk, clip, detector, out):
+    options = "--out", out, "--no-images", "--set", "classes=Dog"
+    assert "The detector sends '1', '2'." in transmot("track", walk, *options).err
+    assert "The detector sends 'dog'." in transmot("track", clip, "--detector", detector, *options).err

@@ -82,6 +82,7 @@ def test_scores_of_any_scale_become_probabilities(file, scores, expected):
     ("text", "message"),
     [
         (HEADER + "\n" + CLEAN.replace("100", "1oo"), r"line 4: .*'1oo'"),
+        (CLEAN * 100 + "4,-1,12,x,30,40,0.5,2,-1,-1\n", r"line 301: the top is 'x'"),
         (CLEAN + "4,-1,12,21\n", r"line 4: .*columns"),
         (CLEAN + "4,-1,12,,30,40,0.5,2,-1,-1\n", r"line 4: "),
         ("1,-1,12,21,30,40\n", r"line 1: 6 columns"),
@@ -117,6 +118,11 @@ def test_mot15_labels_have_no_class(file):
     assert (labels.ids.tolist(), labels.scored.tolist(), labels.visibility.tolist()) == ([1, 2], [True] * 2, [1, 1])
 
 
+def test_results_need_their_ids(file):
+    with pytest.raises(ValueError, match="line 2: the id is nan"):
+        rows.read_tracks(file("1,7,1,2,3,4\n2,,1,2,3,4\n"))
+
+
 def test_an_id_twice_in_a_frame_is_refused(file):
     with pytest.raises(ValueError, match="line 3: id 7 appears twice"):
         rows.read_tracks(file("1,7,1,2,3,4\n2,7,1,2,3,4\n1,7,5,6,7,8\n"))
@@ -140,10 +146,15 @@ LAYOUTS = {
     "pandas": ",xmin,ymin,xmax,ymax,confidence,class,name,frame\n0,10,20,40,60,0.9,2,Car,0\n"
     "0,100,50,160,90,0.5,0,Pedestrian,1\n",
     "centres": "label;cx;cy;w;h;conf;frame;file\nCar;25;40;30;40;0,9;1;a.jpg\nPedestrian;130;70;60;40;0,5;2;b.jpg\n",
+    "supervision": "x_min,y_min,x_max,y_max,class_id,confidence,tracker_id,class_name,frame_number\n"
+    "10,20,40,60,2,0.9,,Car,0\n100,50,160,90,0,0.5,,Pedestrian,1\n",
+    "number and label": "frame,x1,y1,x2,y2,score,class_id,label\n1,10,20,40,60,0.9,2,Car\n"
+    "2,100,50,160,90,0.5,0,Pedestrian\n",
     "joined files": "frame,x1,y1,x2,y2,score,class\n1,10,20,40,60,0.9,Car\n"
     "frame,x1,y1,x2,y2,score,class\n2,100,50,160,90,0.5,Pedestrian\n",
     "mot with names": "1,-1,10,20,30,40,0.9,Car\n2,-1,100,50,60,40,0.5,Pedestrian\n",
     "kitti": "0 -1 Car -1 -1 -10 10 20 40 60 -1 -1 -1 -1000 -1000 -1000 -10 0.9\n"
+    "0 -1 DontCare -1 -1 -10 5 5 9 9 -1 -1 -1 -1000 -1000 -1000 -10 1\n"
     "1 -1 Pedestrian -1 -1 -10 100 50 160 90 -1 -1 -1 -1000 -1000 -1000 -10 0.5\n",
     "ab3dmot": f"0,2,10,20,40,60,0.9,{CUBOID},0.2\n1,1,100,50,160,90,0.5,{CUBOID},0.2\n",
 }
@@ -173,6 +184,10 @@ def test_3d_boxes_are_read_by_the_header_and_keep_their_logits(file):
     assert (table.boxes.tolist(), table.scores.tolist()) == ([[9, -2, 0.5, 4, 2, 1.5, 0.3]], [-3])
 
 
+def test_3d_boxes_whose_scores_are_all_minus_one_have_none(file):
+    assert rows.read_detections(file(f"0,2,-1,-1,-1,-1,-1,{CUBOID},0.2\n")).scores.tolist() == [1]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -182,6 +197,7 @@ def test_3d_boxes_are_read_by_the_header_and_keep_their_logits(file):
         ("1,10.5,20,40,60,0.9,2\n", r"line 1: the id is 10.5.* add a header"),
         ("1,2,10,20,40,60,0.9\n1,2,100,50,160,90,0.5\n", r"line 1: .* two corners"),
         ("frame,x,y,w,h,score\n1,1,2,3,4,0.5\n", r"line 1: the header must say what kind of box"),
+        ("frame,cx,cy,cz,width,height,depth\n1,9,2,1,2,2,4\n", r"line 1: the header must say what kind of box"),
         (",xmin,ymin,xmax,ymax\n0,1,2,3,4\n", r"line 1: the header has no column called frame"),
         ("frame,x1,y1,x2,y2,score,conf\n1,1,2,3,4,0.5,1\n", r"line 1: 'score' and 'conf' both name the score"),
         ("frame,x1,y1,x2,y2,class\n1,1,2,3,4,a\n2,1,2,3,4,a,b\n", r"line 3: 7 columns"),

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from transmot_ros.cli.console import progress
+from transmot_ros.cli.console import progress, warn
 
 
 def evaluate(
@@ -23,6 +23,11 @@ def evaluate(
 
     with progress() as bars:
         report = score_suite(suite, results, switches, lambda items: bars.track(items, description="Scoring"))
+    for kind in report.untracked:
+        warn(
+            f"no track has the class {kind}, so it scores 0: the detector misses it, or calls it something else.",
+            results,
+        )
     if as_json:
         found: dict[str, Any] = {"sequences": {name: asdict(score) for name, score in report.sequences.items()}}
         found |= {"combined": asdict(report.combined)} if report.combined else {}

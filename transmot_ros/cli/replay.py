@@ -35,7 +35,7 @@ def replay(
     from transmot_ros.formats.options import ReadOptions
     from transmot_ros.formats.sequence import TrackTable
     from transmot_ros.stream.codecs.table import CODECS
-    from transmot_ros.stream.upright import named_axes, to_upright
+    from transmot_ros.stream.upright import boxes_of
     from transmot_ros.stream.warn_once import WarnOnce
 
     try:
@@ -57,16 +57,14 @@ def replay(
     inputs = BagInputs(Bag(bag, warn_once), options, warn_once, tf)
     codec, count = CODECS[inputs.detections.type], inputs.detections.count
     types = {role: topic.type for role, topic in inputs.topics.items()}
-    frames = []
+    no_boxes = np.zeros((0, inputs.box_size or codec.box_size))
+    frames = [(np.zeros(0, int), no_boxes, np.zeros(0, int), np.zeros(0), np.zeros(0, str))]
     with progress() as bars:
         answers = player.replay(inputs.messages(decode=False), types, namespace, timeout, warn_once)
         for index, data in enumerate(bars.track(answers, count, description=bag.name)):
             tracks, ids = codec.read(data), np.array(codec.read_ids(data), np.int64)
-            is_3d = tracks.boxes.shape[1] == 7
-            boxes = to_upright(tracks, named_axes(tracks.header.frame_id))[0] if is_3d else tracks.boxes
+            boxes = boxes_of(tracks) if len(ids) else no_boxes  # An empty Detection3DArray does not show its kind.
             frames.append((np.full(len(ids), index), boxes, ids, tracks.scores, tracks.classes))
-    # An empty Detection3DArray does not show whether the others hold cuboids or boxes in pixels.
-    filled = [frame for frame in frames if len(frame[0])] or frames[:1]
-    table = TrackTable(*map(np.concatenate, zip(*filled, strict=True)))
-    (kitti_results.write_tracks if table.boxes.shape[1] == 7 else rows.write_tracks)(table, out)
-    print(f"{len(frames)} of {count} frames answered: {out}")
+    table = TrackTable(*map(np.concatenate, zip(*frames, strict=True)))
+    (kitti_results.write_tracks if table.is_3d else rows.write_tracks)(table, out)
+    print(f"{len(frames) - 1} of {count} frames answered: {out}")

@@ -1,11 +1,14 @@
 """Which of a bag's topics feed which of the node's inputs."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from transmot_ros.formats.bag import IMAGES, Bag, Topic, listing
 from transmot_ros.formats.bag_types import CAMERA_INFO, IMAGE, TF
 from transmot_ros.formats.options import ReadOptions
+from transmot_ros.stream.codecs.message import CUBOID_SIZE
+from transmot_ros.stream.codecs.table import CODECS
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.recording import Recorded
 
@@ -18,7 +21,9 @@ class BagInputs:
     def __init__(self, bag: Bag, options: ReadOptions, warn: Callable[[str], object], tf: bool) -> None:
         self._bag, self._warn = bag, warn
         self.detections = bag.detection_topic(options.detection_topic)
-        self.image = bag.image_topic(options.image_topic) if options.use_images else None
+        self.box_size = self._first_box_size()  # None if there are no boxes
+        takes_pictures = options.use_images and (self.box_size or CODECS[self.detections.type].box_size) != CUBOID_SIZE
+        self.image = bag.image_topic(options.image_topic) if takes_pictures else None
         depth, info, embeddings = options.depth_topic, options.camera_info_topic, options.embeddings_topic
         headers = (Header.read_or_blank(data) for _, _, data in bag.messages(self.detections))
         first = next((header.frame_id for header in islice(headers, _PEEK) if header.frame_id), "")
@@ -32,7 +37,7 @@ class BagInputs:
             topics["embeddings"] = self._only(named, "embeddings", self.detections)
         if depth is not None:
             topics["depth"] = bag.named(depth, "depth", IMAGES)
-        elif options.use_images:
+        elif takes_pictures:
             topics["depth"] = self._only(self._depth_candidates(list(topics.values())), "depth")
         if info is not None:
             topics["camera_info"] = bag.named(info, "camera_info", [CAMERA_INFO])
@@ -51,6 +56,14 @@ class BagInputs:
             message = self._bag.decoded(topic, data) if decode and topic != self.detections else data
             if message is not None:
                 yield from (Recorded(arrival, **{role: message}) for role, own in topics.items() if own == topic)
+
+    def _first_box_size(self) -> int | None:
+        """The type does not tell, since a Detection3DArray may hold boxes in an image."""
+        for _, _, data in self._bag.messages(self.detections):
+            with suppress(ValueError):  # The pipeline warns of an unreadable message.
+                if len(boxes := CODECS[self.detections.type].read(data).boxes):
+                    return boxes.shape[1]
+        return None
 
     def _depth_candidates(self, taken: list[Topic | None]) -> list[Topic]:
         """A coloured rendering of depth is none, and neither is a map of confidence, though it is 32FC1."""

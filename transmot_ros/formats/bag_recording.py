@@ -12,7 +12,8 @@ import numpy as np
 from transmot_ros.formats.bag import Bag
 from transmot_ros.formats.bag_inputs import BagInputs
 from transmot_ros.formats.options import ReadOptions
-from transmot_ros.stream.codecs.message import DetectionMessage
+from transmot_ros.stream.calibration import Calibration
+from transmot_ros.stream.codecs.message import IMAGE_BOX_SIZE, DetectionMessage
 from transmot_ros.stream.codecs.table import CODECS
 from transmot_ros.stream.coordinates import Size, onto_image
 from transmot_ros.stream.frame import Frame, Origin
@@ -22,7 +23,7 @@ from transmot_ros.stream.localizer import Localizer
 from transmot_ros.stream.pairing import ImageBuffer
 from transmot_ros.stream.pipeline import Pipeline
 from transmot_ros.stream.recording import Recorded, feed, localizer_inputs, track_recording
-from transmot_ros.stream.upright import named_axes, to_upright
+from transmot_ros.stream.upright import boxes_of, to_upright
 from transmot_ros.tracking.tracks import Tracks
 
 
@@ -46,22 +47,24 @@ class BagRecording:
         self.length = detections.count
         self.rate = max(self.length - 1, 1) / bag.seconds
         pipeline.use(CODECS[detections.type])
-        if first := next((message for message in self._detections() if len(message.boxes)), None):
-            pipeline.fit(first.boxes)
+        if self._inputs.box_size:
+            pipeline.fit(self._inputs.box_size)
 
     def image_size(self) -> Size | None:
         for message in self._inputs.messages("image"):
             if (image := _picture(message.image)) is not None:
                 return image.shape[1], image.shape[0]
-        return None
+        return next(
+            (Calibration.of(message.camera_info).size for message in self._inputs.messages("camera_info")), None
+        )
 
     def boxes(self) -> Iterable[np.ndarray]:
         """Each frame's detections, in the form of its tracks."""
         for message in self._detections():
-            if message.boxes.shape[1] == 4:
+            if message.boxes.shape[1] == IMAGE_BOX_SIZE:
                 yield onto_image(message.boxes, None, self._pipeline.settings)
             else:
-                yield to_upright(message, named_axes(message.header.frame_id))[0]
+                yield boxes_of(message)
 
     def track(self) -> Iterator[tuple[int, Frame]]:
         """Each frame's tracks, with the nanoseconds at which it was recorded."""

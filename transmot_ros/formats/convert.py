@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from transmot_ros.formats import bag
 from transmot_ros.formats.bag_types import TF, new_message, serialized
@@ -14,10 +13,12 @@ from transmot_ros.formats.sequence import MeasuredDetections, Sequence
 from transmot_ros.stream.codecs.message import DetectionMessage
 from transmot_ros.stream.codecs.table import CODECS
 from transmot_ros.stream.header import SECOND, Header
+from transmot_ros.stream.upright import rotation_class
 
 ImageFormat = Literal["raw", "jpeg", "png"]
 
 START = 1_700_000_000 * SECOND  # nanoseconds; a stamp of zero would mean "not set"
+_EARLIEST_DATE = 1e8  # Bound: seconds. No recording lasts three years, so a later time counts from 1970.
 FRAME_ID, FIXED_FRAME, TF_TOPIC = "camera", "odom", "/tf"
 DETECTION_TOPIC, IMAGE_TOPIC, COMPRESSED_TOPIC = "/detections", "/image", "/image/compressed"
 
@@ -33,8 +34,8 @@ def topic_types(sequence: Sequence, images: ImageFormat) -> dict[str, str]:
 
 
 def header_at(seconds: float) -> Header:
-    """The header of a sequence's frame."""
-    return Header.at(START + round(seconds * SECOND), FRAME_ID)
+    """The header of a sequence's frame. `seconds` count from its start, unless they are a date already."""
+    return Header.at((START if seconds < _EARLIEST_DATE else 0) + round(seconds * SECOND), FRAME_ID)
 
 
 def frame_messages(sequence: Sequence, images: ImageFormat) -> Iterator[list[tuple[str, int, bytes]]]:
@@ -43,10 +44,8 @@ def frame_messages(sequence: Sequence, images: ImageFormat) -> Iterator[list[tup
     frames = zip(sequence.stamps.tolist(), sequence.rows_by_frame(table), read_frames(sequence), strict=True)
     for number, (seconds, rows, image) in enumerate(frames):
         header, names = header_at(seconds), table.classes[rows].astype(str)
-        classes, angles = (
-            np.where(names == "-1", "", names),
-            table.angles[rows] if isinstance(table, MeasuredDetections) else None,
-        )
+        classes = np.where(names == "-1", "", names)
+        angles = table.angles[rows] if isinstance(table, MeasuredDetections) else None
         detections = codec.write(DetectionMessage(header, table.boxes[rows], table.scores[rows], classes, angles))
         messages = [] if image is None else [_image_message(header, image, images)]
         if sequence.poses is not None:
@@ -72,10 +71,8 @@ def _image_message(when: Header, image: np.ndarray, images: ImageFormat) -> tupl
 
 def _tf_message(when: Header, pose: np.ndarray) -> tuple[str, int, bytes]:
     shift = new_message("geometry_msgs/Vector3", *pose[:3, 3])
-    turn = new_message("geometry_msgs/Quaternion", *Rotation.from_matrix(pose[:3, :3]).as_quat())
-    header, transform = (
-        _header_message(when._replace(frame_id=FIXED_FRAME)),
-        new_message("geometry_msgs/Transform", shift, turn),
-    )
+    turn = new_message("geometry_msgs/Quaternion", *rotation_class().from_matrix(pose[:3, :3]).as_quat())
+    header = _header_message(when._replace(frame_id=FIXED_FRAME))
+    transform = new_message("geometry_msgs/Transform", shift, turn)
     stamped = new_message("geometry_msgs/TransformStamped", header, when.frame_id, transform)
     return TF_TOPIC, when.stamp, serialized(new_message(TF, [stamped]))

@@ -15,9 +15,11 @@ from transmot_ros.formats.convert import header_at
 from transmot_ros.formats.frames import read_frames
 from transmot_ros.formats.options import ReadOptions
 from transmot_ros.formats.video import VideoReader
+from transmot_ros.stream.codecs.message import IMAGE_BOX_SIZE
 from transmot_ros.stream.coordinates import Size
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.stream.trackless import all_filtered_out
 from transmot_ros.tracking.tracks import Tracks
 
 CAMERA_RATE = 15.0  # frames a second in a camera's video, where each picture is shown for as long as it took to detect
@@ -36,6 +38,7 @@ class DetectedRecording:
         from transmot_ros.detector import Detector
 
         assert options.detector is not None
+        pipeline.fit(IMAGE_BOX_SIZE)
         self._pipeline, self._use_images = pipeline, options.use_images
         self.message_type = pipeline.codec.name
         self._images: Callable[[], Images]
@@ -64,11 +67,16 @@ class DetectedRecording:
 
     def track(self) -> Iterator[tuple[int, Frame]]:
         """Each frame's tracks, with the nanoseconds at which it was recorded."""
+        names, any_wanted = set[str](), False
         for seconds, image in self._images():
             boxes, scores, classes = self._detect(image)
             rows, seen = self._pipeline.settings.wanted_rows(classes), image if self._use_images else None
             tracks = self._pipeline.tracker.update(boxes[rows], scores[rows], classes[rows], stamp=seconds, image=seen)
+            names.update(classes.tolist())
+            any_wanted |= len(classes[rows]) > 0
             yield recorded_frame(seconds, tracks, image)
+        if names and not any_wanted:
+            self._pipeline.warn(all_filtered_out(names))
 
     def retrack(self, tracks_in: Callable[[int], Tracks]) -> Iterator[tuple[int, Frame]]:
         """The same frames with other tracks."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from transmot_ros.formats.recordings import Recording
 from transmot_ros.formats.video import write_video
+from transmot_ros.stream.codecs.message import CUBOID_SIZE
 from transmot_ros.stream.frame import Frame
 from transmot_ros.tracking.tracks import Tracks
 from transmot_ros.vision.birds_eye import BirdsEye
@@ -42,7 +43,7 @@ def film(
 
 
 def _from_above(recording: Recording) -> Draw:
-    corners = [_outermost(boxes[:, :2]) for boxes in recording.boxes() if len(boxes) and boxes.shape[1] == 7]
+    corners = [_outermost(boxes[:, :2]) for boxes in recording.boxes() if len(boxes) and boxes.shape[1] == CUBOID_SIZE]
     reach = np.percentile(corners or [np.ones((2, 2))], 95, axis=0)  # One outlier must not shrink the rest.
     view = BirdsEye(reach * [[-1], [1]])
     return lambda frame, occluded: view.draw(frame.tracks, occluded, frame.seconds)

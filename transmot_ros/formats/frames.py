@@ -1,17 +1,21 @@
-"""A recording's images, from a folder of frames or from a video, one at a time."""
+"""A recording's images, from a folder of frames or from a video, one at a time.
+
+OpenCV is imported with the first image, since that takes a quarter of a second, and scoring needs none.
+"""
 
 import math
 import re
 from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import cv2
 import numpy as np
 
 from transmot_ros.formats.sequence import Sequence
-from transmot_ros.formats.video import VideoReader
+
+if TYPE_CHECKING:
+    from transmot_ros.formats.video import VideoReader
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
 
@@ -45,7 +49,7 @@ def describe_images(images: Path) -> Footage:
             raise ValueError(f"{images} holds no images")
         height, width = _read_image(files[0]).shape[:2]
         return Footage(len(files), (width, height), None)
-    video = VideoReader(images)
+    video = _open_video(images)
     times = video.times()
     first, (height, width) = next(times), video.image().shape[:2]
     stamps = np.array([first, *times])
@@ -67,7 +71,7 @@ def _folder_frames(folder: Path, kept: list[int]) -> Iterator[np.ndarray]:
 
 
 def _video_frames(path: Path, kept: list[int]) -> Iterator[np.ndarray]:
-    video, wanted = VideoReader(path), set(kept)
+    video, wanted = _open_video(path), set(kept)
     times = video.times()
     for index in range(kept[-1] + 1):
         if next(times, None) is None:
@@ -76,7 +80,15 @@ def _video_frames(path: Path, kept: list[int]) -> Iterator[np.ndarray]:
             yield video.image()
 
 
+def _open_video(path: Path) -> "VideoReader":
+    from transmot_ros.formats.video import VideoReader
+
+    return VideoReader(path)
+
+
 def _read_image(path: Path) -> np.ndarray:
+    import cv2
+
     image = cv2.imread(str(path))
     if image is None:
         raise ValueError(f"{path} is not a readable image")

@@ -84,7 +84,7 @@ class Job:
                 deque(self._written(progress(again, len(times)), recording, pipeline), maxlen=0)
             tracks = tabulate_refined(refined)
         else:
-            tracks = tabulate(self._written(frames, recording, pipeline), 7 if pipeline.is_3d else 4)
+            tracks = tabulate(self._written(frames, recording, pipeline), pipeline.box_size)
         self._write_table(tracks, np.asarray(times), recording, warn)
         if dropped := pipeline.tracker.dropped_boxes:
             warn(f"{dropped} boxes had no size or were not finite, and were left out.")
@@ -120,13 +120,12 @@ class Job:
             rate = (len(times) - 1) / times[-1]
         if self.max_gap:
             tracks = interpolate(tracks, int(self.max_gap * rate + 1e-6))
-        is_3d = tracks.boxes.shape[1] == 7
         if self.format == "csv":
             spreadsheet.write_tracks(tracks, times[tracks.frames], path)
             return
-        if not is_3d and tracks.angles is not None and tracks.angles.any():
+        if not tracks.is_3d and tracks.angles is not None and tracks.angles.any():
             warn(f"{path.name} has the boxes as they are before they are turned. --format csv has their angles.")
-        if self.format == "kitti" or (self.format is None and (is_3d or sequence)):
+        if self.format == "kitti" or (self.format is None and (tracks.is_3d or sequence)):
             kitti_results.write_tracks(tracks, path, sequence)
         else:
             rows.write_tracks(tracks, path)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from transmot_ros.formats import rows
 from transmot_ros.formats.frames import describe_images, even_stamps
@@ -69,9 +68,7 @@ def read_sequence(
     images = images or (beside(path, IMAGES) if beside(path, IMAGES).is_dir() else None)
     length, size = (None, None) if images is None else describe_images(images)[:2]
     length = length if poses is None else len(poses)
-    table = rows.read_rows(detections or path, length, from_zero=True)
-    if table.layout in (KITTI, AB3DMOT):
-        table = table.rows(table["class"] != "DontCare")
+    table = rows.read_detection_rows(detections or path, length)
     found = rows.detections_in(table, prefer_3d=True)
     rectangles = np.column_stack([table.get(name, np.nan) for name in CORNERS])
     rectangles[~(rectangles[:, 2:] > rectangles[:, :2]).all(axis=1)] = np.nan
@@ -99,6 +96,8 @@ def _read_calibration(path: Path) -> dict[str, np.ndarray]:
 
 def _read_poses(path: Path, calibration: dict[str, np.ndarray]) -> np.ndarray | None:
     """(frames, 4, 4) world_from_sensor. The world's axes point east, north and up, from the first position."""
+    from scipy.spatial.transform import Rotation  # It is slow to import, and other formats do not need it.
+
     if not path.exists():
         return None
     table = read_table(path, Layout("oxts", {name: place for place, name in enumerate(_OXTS)}, (6, 30)))
@@ -124,7 +123,8 @@ def _imu_from_sensor(calibration: dict[str, np.ndarray]) -> np.ndarray:
         if matrix is None or abs(np.linalg.det(matrix[:, :3]) - 1) > 0.01:
             return np.eye(4)
         step = np.eye(4)
-        step[:3, :3] = Rotation.from_matrix(matrix[:, :3]).as_matrix()  # The file's is rounded.
+        left, _, right = np.linalg.svd(matrix[:, :3])
+        step[:3, :3] = left @ right  # the nearest rotation, since the file's is rounded
         step[:3, 3:] = matrix[:, 3:] if matrix.shape[1] == 4 else 0
         camera_from_imu = camera_from_imu @ step
     return np.linalg.inv(camera_from_imu) @ CAMERA_FROM_SENSOR

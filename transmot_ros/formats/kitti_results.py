@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from transmot_ros.formats.kitti import KittiSequence
 from transmot_ros.formats.kitti_camera import project, to_camera, wrapped
@@ -30,7 +29,7 @@ def write_tracks(
     count = len(tracks.ids)
     rectangles, kept = tracks.boxes, np.ones(count, bool)
     cuboids, alphas = np.tile(_NO_CUBOID, (count, 1)), np.full(count, _NO_ALPHA)
-    if tracks.boxes.shape[1] == 7:
+    if tracks.is_3d:
         rectangles = np.full((count, 4), np.nan)
         if sequence is not None:
             rectangles, kept = _in_image(tracks, sequence, roundness)
@@ -92,6 +91,8 @@ def _narrowing(tracks: TrackTable, rectangles: np.ndarray) -> np.ndarray:
 
 def _latest_detections(tracks: TrackTable, detected: np.ndarray, sequence: KittiSequence) -> np.ndarray:
     """For each row, the detection nearest to its track in the latest frame in which that had one."""
+    from scipy.spatial import KDTree  # It is slow to import, and few files need it.
+
     table, apart = sequence.detections, 1e6  # metres between frames, so that one tree serves them all
     tree = KDTree(np.column_stack([table.frames * apart, np.nan_to_num(table.boxes[:, :3]).clip(-apart, apart)]))
     nearest = tree.query(np.column_stack([tracks.frames * apart, tracks.boxes[:, :3]]))[1]

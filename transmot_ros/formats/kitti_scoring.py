@@ -20,7 +20,7 @@ def contests(labels_file: Path, results: Path) -> Iterator[tuple[str, scoring.Co
     table, tracks = rows.read_rows(labels_file), rows.read_tracks(results)
     if len(tracks.ids) and tracks.classes is None:
         raise ValueError(f"{results} has no classes, which KITTI's rules need: write it in KITTI's format")
-    if tracks.boxes.shape[1] != 4:
+    if tracks.is_3d:
         raise ValueError(f"{results} has no boxes in the image, which are what KITTI scores: track with calib/")
     kinds = np.char.lower(table.get("class", ""))
     tracked = np.char.lower(np.zeros(0, str) if tracks.classes is None else tracks.classes.astype(str))

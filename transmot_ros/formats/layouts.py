@@ -6,7 +6,7 @@ from typing import NamedTuple
 MOT, KITTI, AB3DMOT, HEADED = "MOTChallenge", "KITTI", "AB3DMOT", "headed"
 MOT_ROW = "frame, id, left, top, width, height, score"
 TEXT = "class"  # the one column that is not of numbers
-OPTIONAL = ("time", "depth", "angle", "degrees", "sixth")  # columns whose cells may be empty
+OPTIONAL = ("id", "time", "depth", "angle", "degrees", "sixth")  # columns whose cells may be empty
 
 # The columns of files without a header. KITTI's 3D boxes are along a camera's axes, so they have names of their own.
 _CUBOID = "kitti_height kitti_width kitti_length kitti_x kitti_y kitti_z rotation_y"
@@ -37,9 +37,11 @@ _SPELLINGS = {
     "score": "score scores conf confidence prob probability",
     "scored": "scored flag notignored",
     "visibility": "visibility vis",
-    "class": "class classid cls category categoryid label labelid type",
+    "class": "class cls category label",
+    "class_id": "classid categoryid labelid",
+    "type": "type",
     "name": "name classname categoryname labelname",
-    "angle": "angle anglerad theta thetarad yaw yawrad rotation heading",
+    "angle": "angle anglerad theta thetarad yaw yawrad rotation rotationz rotz rz heading",
     "degrees": "angledeg angledegrees thetadeg yawdeg degrees",
     "depth": "depth depthm",
     "truncated": "truncated",
@@ -47,9 +49,11 @@ _SPELLINGS = {
     "rotation_y": "rotationy roty ry",
 }
 _MEANING = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+# The first of these that a header has is read, since a name says more than the number beside it.
+_CLASS_COLUMNS = ("name", "class", "class_id", "type")
 CORNERS, CORNER_AND_SIZE = ("left", "top", "right", "bottom"), ("left", "top", "width", "height")
 CENTRE_AND_SIZE = ("cx", "cy", "width", "height")
-CUBOID = ("cx", "cy", "cz", "length", "width", "height")
+CUBOID_CENTRE_AND_SIZE = ("cx", "cy", "cz", "length", "width", "height")
 
 
 class Layout(NamedTuple):
@@ -92,8 +96,8 @@ def _meanings(header: list[str]) -> list[str]:
 
 def _by_header(header: list[str], width: int) -> Layout:
     names = _meanings(header)
-    if "name" in names:  # It says more than the number beside it.
-        names = [{"class": "", "name": "class"}.get(name, name) for name in names]
+    chosen = next((name for name in _CLASS_COLUMNS if name in names), None)
+    names = ["class" if name == chosen else "" if name in _CLASS_COLUMNS else name for name in names]
     if "rotation_y" in names and width in (17, 18) and names[2] == "class":
         return by_position(KITTI, width)
     mot = _POSITIONS[MOT].split()
@@ -113,7 +117,9 @@ def _by_header(header: list[str], width: int) -> Layout:
         raise ValueError(f"{both} both name the {twice}: rename the one that is not")
     if "frame" not in names:
         raise ValueError("the header has no column called frame")
-    if not any(set(box) <= set(names) for box in (CORNERS, CORNER_AND_SIZE, CENTRE_AND_SIZE)):
+    # Part of a 3D box would pass for a box in an image.
+    centred = CUBOID_CENTRE_AND_SIZE if {"cz", "length"} & set(names) else CENTRE_AND_SIZE
+    if not any(set(box) <= set(names) for box in (CORNERS, CORNER_AND_SIZE, centred)):
         raise ValueError(
             "the header must say what kind of box it has: x1, y1, x2, y2; or left, top, width, height; "
             "or cx, cy, width, height; or in 3D, x, y, z, length, width, height, yaw"

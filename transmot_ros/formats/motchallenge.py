@@ -4,6 +4,7 @@ import configparser
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,15 @@ class _Info:
     length: int | None = None
     size: tuple[int, int] | None = None
     image_folder: str = "img1"
+
+
+class Truth(NamedTuple):
+    """All that scoring needs of a sequence."""
+
+    labels: LabelTable
+    scenery: LabelTable
+    classes: np.ndarray  # of the labels
+    length: int | None  # where `seqinfo.ini` states it
 
 
 def is_sequence(path: Path) -> bool:
@@ -79,7 +89,7 @@ def read_sequence(
         raise FileNotFoundError(f"{name} has no detections: {detections} is missing")
 
     length, size, stamps = _describe(info, images, rate)
-    found = rows.read_rows(detections, length, from_zero=True)
+    found = rows.read_detection_rows(detections, length)
     table = rows.detections_in(found)
     length = length or _length(table, labels)
     if not length:
@@ -103,12 +113,11 @@ def read_footage(folder: Path, *, rate: float | None = None) -> Sequence:
     return Sequence(sequence_name(folder), stamps, size, nothing, images=images)
 
 
-def read_truth(folder: Path) -> tuple[LabelTable, LabelTable, np.ndarray, int | None]:
-    """A folder's labels, scenery, labels' classes and stated length: all that scoring needs."""
+def read_truth(folder: Path) -> Truth:
     if not (folder / LABELS).is_file():
         raise FileNotFoundError(f"{folder} has no labels: {LABELS} is missing")
     info = _read_info(folder / INFO)
-    return *_read_labels(folder, info), info.length
+    return Truth(*_read_labels(folder, info), info.length)
 
 
 def write_sequence(sequence: Sequence, folder: Path) -> None:

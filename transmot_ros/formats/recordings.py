@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -13,17 +14,14 @@ from transmot_ros.formats.detected import DetectedRecording, camera_index, recor
 from transmot_ros.formats.frames import image_files, read_frames
 from transmot_ros.formats.options import ReadOptions
 from transmot_ros.formats.results import track_frames
-from transmot_ros.formats.sequence import TrackTable, select
+from transmot_ros.formats.sequence import MeasuredDetections, TrackTable, select
 from transmot_ros.formats.video import VIDEO_SUFFIXES
 from transmot_ros.stream.codecs.detection3d_array import DETECTION_3D_ARRAY
-from transmot_ros.stream.coordinates import Size, onto_image
+from transmot_ros.stream.coordinates import MAX_FRACTION, Size, onto_image, turned_onto_image
 from transmot_ros.stream.frame import Frame
 from transmot_ros.stream.pipeline import Pipeline
+from transmot_ros.stream.trackless import all_filtered_out
 from transmot_ros.tracking.tracks import Tracks
-
-_MAX_FRACTION = (
-    2  # A box in fractions of its image may stick out of it, but no box in pixels ends this near the origin.
-)
 
 
 class SequenceRecording:
@@ -32,16 +30,22 @@ class SequenceRecording:
     def __init__(self, path: Path, options: ReadOptions, pipeline: Pipeline) -> None:
         self.source = options.read_sequence(path)
         sequence, settings = self.source.thinned(), pipeline.settings
-        table = select(sequence.detections, settings.wanted_rows(sequence.detections.classes.astype(str)))
+        classes = sequence.detections.classes.astype(str)
+        table = select(sequence.detections, settings.wanted_rows(classes))
+        if len(classes) and not len(table.classes):
+            pipeline.warn(all_filtered_out(classes.tolist()))
         self._unit = np.ones(2)  # pixels for each unit of the file's boxes and of its results
         if sequence.is_3d:
             pipeline.use(DETECTION_3D_ARRAY)
-            pipeline.fit(table.boxes)
-        elif sequence.size and settings.box_coordinates == "image" and 0 < table.boxes.max(initial=0) <= _MAX_FRACTION:
+        elif sequence.size and settings.box_coordinates == "image" and 0 < table.boxes.max(initial=0) <= MAX_FRACTION:
             self._unit = np.array(sequence.size, float)
             table = replace(table, boxes=table.boxes * np.tile(self._unit, 2))
+        elif isinstance(table, MeasuredDetections):
+            boxes, angles = turned_onto_image(table.boxes, table.angles, sequence.size, settings)
+            table = replace(table, boxes=boxes, angles=cast(np.ndarray, angles))
         else:
             table = replace(table, boxes=onto_image(table.boxes, sequence.size, settings))
+        pipeline.fit(table.boxes.shape[1])
         self._sequence = replace(sequence, detections=table)
         self._tracker, self.message_type = pipeline.tracker, pipeline.codec.name
         self.length, self.rate = len(sequence.stamps), sequence.rate

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from transmot_ros.formats.results import track_offline
-from transmot_ros.stream.codecs.message import CUBOID, Codec, DetectionMessage
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, Codec, DetectionMessage
 from transmot_ros.stream.codecs.table import CODECS
 from transmot_ros.stream.header import SECOND, Header
 from transmot_ros.stream.pipeline import Pipeline
@@ -30,7 +30,7 @@ def rehearse() -> None:
 
 
 def _stream(pipeline: Pipeline, codec: Codec) -> Iterator[tuple[float, Tracks]]:
-    boxes = _CUBOIDS if codec.box_size == CUBOID else _BOXES
+    boxes = _CUBOIDS if codec.box_size == CUBOID_SIZE else _BOXES
     for tick in _TICKS:
         header = Header.at(tick * SECOND // 10, "sensor")
         message = DetectionMessage(header, boxes, np.full(2, 0.9), np.full(2, "thing"))

@@ -12,6 +12,7 @@ from transmot_ros.formats.sequence import MeasuredDetections, Sequence, TrackTab
 from transmot_ros.offline.log import Log
 from transmot_ros.offline.refinement import Progress, Refined, refine
 from transmot_ros.offline.smoothing import fill_gaps
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, IMAGE_BOX_SIZE
 from transmot_ros.tracking.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -61,16 +62,16 @@ def track_offline(
     return refined
 
 
-def tabulate(frames: Iterable[Tracks], numbers: int = 4) -> TrackTable:
-    """Consecutive frames' tracks as one table. A box has 4 `numbers`, or 7 in 3D."""
+def tabulate(frames: Iterable[Tracks], box_size: int = IMAGE_BOX_SIZE) -> TrackTable:
+    """Consecutive frames' tracks as one table."""
     parts = ((np.full(len(tracks), number), *_columns(tracks)) for number, tracks in enumerate(frames) if len(tracks))
     blocks = []
     while block := list(islice(parts, 256)):  # Small arrays take more memory than their numbers do.
         blocks.append(list(map(np.concatenate, zip(*block, strict=True))))
     if blocks:
         return TrackTable(*map(np.concatenate, zip(*blocks, strict=True)))
-    integers, floats, velocities = np.zeros(0, int), np.zeros(0), np.zeros((0, 3 if numbers == 7 else 2))
-    return TrackTable(integers, np.zeros((0, numbers)), integers, floats, integers, floats, velocities, floats > 0)
+    integers, floats, velocities = np.zeros(0, int), np.zeros(0), np.zeros((0, 3 if box_size == CUBOID_SIZE else 2))
+    return TrackTable(integers, np.zeros((0, box_size)), integers, floats, integers, floats, velocities, floats > 0)
 
 
 def tabulate_refined(refined: Refined) -> TrackTable:
@@ -82,7 +83,7 @@ def interpolate(tracks: TrackTable, max_gap: int) -> TrackTable:
     frames, boxes, rows = fill_gaps(tracks.frames, tracks.ids, tracks.boxes, max_gap)
     before = select(tracks, rows)
     # A heading may wrap or flip within the gap, and a box's length and width go with it, so only the centre moves.
-    if boxes.shape[1] == 7:
+    if tracks.is_3d:
         boxes[:, 3:] = before.boxes[:, 3:]
     detected = None if before.detected is None else before.detected & (before.frames == frames)
     return replace(before, frames=frames, boxes=boxes, detected=detected)

@@ -13,7 +13,7 @@ from transmot_ros.formats.layouts import (
     CENTRE_AND_SIZE,
     CORNER_AND_SIZE,
     CORNERS,
-    CUBOID,
+    CUBOID_CENTRE_AND_SIZE,
     KITTI,
     KITTI_CUBOID,
     MOT,
@@ -22,6 +22,7 @@ from transmot_ros.formats.layouts import (
 from transmot_ros.formats.sequence import DetectionTable, LabelTable, MeasuredDetections, TrackTable, select
 from transmot_ros.formats.tables import Table, read_table
 from transmot_ros.runtime.output import atomic
+from transmot_ros.stream.codecs.message import CUBOID_SIZE
 
 MAX_FRAMES = 10_000_000  # four days at 30 Hz; a larger number is a timestamp in the frame column
 MAX_PERIOD = 4.0  # Estimate: frames that seem to be more seconds apart than this are timed in milliseconds.
@@ -37,7 +38,13 @@ _APOSTROPHE = re.compile(FORMULA_START.pattern.replace("(?='*", "'(?='*"))
 
 def read_detections(path: Path, length: int | None = None) -> DetectionTable:
     """A file's detections, for a sequence of `length` frames."""
-    return detections_in(read_rows(path, length, from_zero=True))
+    return detections_in(read_detection_rows(path, length))
+
+
+def read_detection_rows(path: Path, length: int | None = None) -> Table:
+    """Without the rows that mark where KITTI has no labels, which are no objects."""
+    table = read_rows(path, length, from_zero=True)
+    return table.rows(table["class"] != "DontCare") if table.layout == KITTI else table
 
 
 def read_rows(path: Path, length: int | None = None, *, from_zero: bool = False) -> Table:
@@ -61,9 +68,11 @@ def detections_in(table: Table, *, prefer_3d: bool = False) -> DetectionTable:
         _refuse_other_layouts(table)
     scores, classes, boxes = table.get("score", 1.0), classes_in(table), boxes_in(table, prefer_3d=prefer_3d)
     table.require(np.isfinite(scores), "score", "the score is {}")
-    if boxes.shape[1] == 7:
+    if (scores == -1).all():  # the formats' way to say that there are none
+        scores = np.ones_like(scores)
+    if boxes.shape[1] == CUBOID_SIZE:
         return DetectionTable(table["frame"], boxes, scores, classes)  # `Tracker3D` takes logits as they are.
-    columns = table["frame"], boxes, _as_probabilities(table), classes
+    columns = table["frame"], boxes, _as_probabilities(scores, table), classes
     if not any(name in table for name in ("angle", "degrees", "depth")):
         return DetectionTable(*columns)
     return MeasuredDetections(*columns, _angles(table), table.get("depth", np.nan))
@@ -89,8 +98,8 @@ def boxes_in(table: Table, *, prefer_3d: bool = False) -> np.ndarray:
         has_3d = ((table["kitti_height"] > 0) & (table["kitti_z"] > -1000)).any()
         if has_3d and (prefer_3d or not has_2d):
             return from_camera(np.column_stack([table[name] for name in KITTI_CUBOID]))
-    if all(name in table for name in CUBOID):
-        return np.column_stack([table.finite(*CUBOID), _angles(table)])
+    if all(name in table for name in CUBOID_CENTRE_AND_SIZE):
+        return np.column_stack([table.finite(*CUBOID_CENTRE_AND_SIZE), _angles(table)])
     if all(name in table for name in CORNERS):
         return table.finite(*CORNERS)
     if all(name in table for name in CORNER_AND_SIZE):
@@ -129,10 +138,10 @@ def labels_in(
     if table.layout == MOT and "tenth" in table:  # MOT15's ten columns end in world coordinates.
         classes, visibility = np.full(len(ids), -1), np.ones(len(ids))
     scored = (table["scored"] if "scored" in table else table.get("score", 1.0)) != 0
-    is_pedestrian = np.isin(classes.astype(str), (str(PEDESTRIAN), "-1"))
+    is_pedestrian = _is_among(classes, (PEDESTRIAN, -1))
     if pedestrians_only or is_pedestrian[scored].all():
         scored &= is_pedestrian
-        real = scored | np.isin(classes.astype(str), np.array(ignored_classes, str))
+        real = scored | _is_among(classes, ignored_classes)
     else:
         real = np.ones(len(ids), bool)
     labels = LabelTable(table["frame"], boxes, ids, scored, np.where(visibility >= 0, visibility, 1.0))
@@ -208,18 +217,20 @@ def _angles(table: Table) -> np.ndarray:
     return angles
 
 
+def _is_among(classes: np.ndarray, numbers: tuple[int, ...]) -> np.ndarray:
+    """Classes may be numbers, or text that spells them."""
+    return np.isin(classes, np.array(numbers, str if classes.dtype.kind == "U" else int))
+
+
 def _whole(values: np.ndarray) -> np.ndarray:
     return (np.abs(values) < 2**53) & (values == np.round(values))
 
 
-def _as_probabilities(table: Table) -> np.ndarray:
+def _as_probabilities(scores: np.ndarray, table: Table) -> np.ndarray:
     """Scores from 0 to 1, in the order of a file's own, whatever its detector's scale."""
-    scores = table.get("score", 1.0)
     is_probability = (scores >= 0) & (scores <= 1.001)  # Rounding may take a probability just over 1.
     if is_probability.all():
         return scores.clip(max=1)
-    if (scores == -1).all():  # the format's way to say that there are none
-        return np.ones_like(scores)
     # Scores on another scale run on past 0 or 1, whereas strays are few or stand apart.
     stands_apart = np.abs(scores[~is_probability] - 0.5).min() > 1
     if is_probability.mean() >= (0.5 if stands_apart else 0.9):

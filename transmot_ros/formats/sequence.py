@@ -6,11 +6,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from transmot_ros.stream.codecs.message import CUBOID_SIZE
+
 MIN_GAPS = 4  # Estimate: fewer gaps between frames with detections may all be wide by chance.
 
 
+class _BoxTable:
+    boxes: np.ndarray
+
+    @property
+    def is_3d(self) -> bool:
+        return self.boxes.shape[1] == CUBOID_SIZE
+
+
 @dataclass(frozen=True)
-class DetectionTable:
+class DetectionTable(_BoxTable):
     """Every detection of a sequence, sorted by frame."""
 
     frames: np.ndarray  # (K,) index into `Sequence.stamps`, from 0
@@ -28,7 +38,7 @@ class MeasuredDetections(DetectionTable):
 
 
 @dataclass(frozen=True)
-class LabelTable:
+class LabelTable(_BoxTable):
     """Every true box of a sequence, sorted by frame."""
 
     frames: np.ndarray  # (L,) index into `Sequence.stamps`, from 0
@@ -39,7 +49,7 @@ class LabelTable:
 
 
 @dataclass(frozen=True)
-class TrackTable:
+class TrackTable(_BoxTable):
     """Every box that a tracker reported over a sequence, sorted by frame."""
 
     frames: np.ndarray  # (R,) index into `Sequence.stamps`, from 0
@@ -79,7 +89,7 @@ class Sequence:
 
     @property
     def is_3d(self) -> bool:
-        return self.detections.boxes.shape[1] == 7
+        return self.detections.is_3d
 
     @property
     def rate(self) -> float:

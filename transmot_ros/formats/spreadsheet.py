@@ -15,7 +15,7 @@ _BLOCK = 10_000  # rows that are turned into text at a time
 def write_tracks(tracks: TrackTable, seconds: np.ndarray, path: Path) -> None:
     """`seconds` has each row's time."""
     assert tracks.classes is not None and tracks.velocities is not None and tracks.detected is not None
-    is_3d = tracks.boxes.shape[1] == 7
+    is_3d = tracks.is_3d
     unit = "%.4f" if is_3d else f"%.{decimals_for(tracks.boxes)}f"
     names, codes = np.unique(tracks.classes, return_inverse=True)
     columns = {"frame": ("%d", tracks.frames + 1), "time": ("%.6f", seconds), "id": ("%d", tracks.ids)}

@@ -18,6 +18,7 @@ class Report(NamedTuple):
     combined: Scores | None  # KITTI has no figure over its classes
     classes: dict[str, Scores]  # where there are several
     switches: list[tuple[str, Switch]]
+    untracked: list[str]  # the classes that have labels to score, and no track in any sequence
 
 
 def score_suite(
@@ -34,27 +35,34 @@ def score_suite(
         sources, names = [sources[names.index(results.stem)]], [results.stem]
     if results.is_file() and len(sources) > 1:
         raise ValueError(f"{results} is one file, and {suite} holds {len(sources)} sequences")
-    kinds = [] if is_kitti else _scored_classes(sources)
+    truths = {} if is_kitti else {source: motchallenge.read_truth(source) for source in sources}
+    kinds = _scored_classes(truths)
 
     by_sequence: dict[str, Evaluation] = {}
     by_class: dict[str, list[Evaluation]] = defaultdict(list)
-    switches = []
+    switches, labelled, tracked = [], set(), set()
     for name, source in zip(names, progress(sources), strict=True):
         file = _result_file(results, name)
-        for kind, contest in kitti_scoring.contests(source, file) if is_kitti else _contests(source, file, kinds):
+        contests = kitti_scoring.contests(source, file) if is_kitti else _contests(truths[source], file, kinds)
+        for kind, contest in contests:
             evaluation = scoring.evaluate(*contest)
             if kind is not None:
                 by_class[kind].append(evaluation)
+                labelled |= {kind} if contest.labels.scored.any() else set()
+                tracked |= {kind} if len(contest.tracks.ids) else set()
             if kind is None or (is_kitti and len(contest.labels.ids) + len(contest.tracks.ids)):
                 row = f"{name} {kind}" if is_kitti else name
                 by_sequence[row] = evaluation
                 for switch in scoring.switches(*contest) if list_switches else ():
                     switches.append((row, switch._replace(frame=switch.frame - is_kitti)))  # KITTI counts from 0.
+    if is_kitti and not labelled:
+        raise ValueError(f"{suite} has no label of Car or Pedestrian to score, and KITTI's rules know no other class")
     return Report(
         {name: scoring.combine([evaluation]) for name, evaluation in by_sequence.items()},
         None if is_kitti else scoring.combine(list(by_sequence.values())),
         {kind: scoring.combine(evaluations) for kind, evaluations in by_class.items()},
         switches,
+        [kind for kind in by_class if kind in labelled - tracked],
     )
 
 
@@ -67,22 +75,21 @@ def _result_file(results: Path, name: str) -> Path:
     return csv if csv.exists() else text
 
 
-def _scored_classes(folders: list[Path]) -> list[str]:
+def _scored_classes(truths: dict[Path, motchallenge.Truth]) -> list[str]:
     """The suite's classes, if it has several."""
     kinds: set[str] = set()
-    for folder in folders:
-        labels, _, classes, _ = motchallenge.read_truth(folder)
+    for folder, (labels, _, classes, _) in truths.items():
         if not labels.scored.any() and len(labels.ids):
             raise ValueError(f"{folder / motchallenge.LABELS} has no label to score: column 7 is 0 in every row")
         kinds |= {str(kind) for kind in np.unique(classes[labels.scored]).tolist()} - {"-1"}
     return sorted(kinds, key=lambda kind: (len(kind) * kind.isdigit(), kind)) if len(kinds) > 1 else []
 
 
-def _contests(folder: Path, results: Path, kinds: list[str]) -> Iterator[tuple[str | None, Contest]]:
+def _contests(truth: motchallenge.Truth, results: Path, kinds: list[str]) -> Iterator[tuple[str | None, Contest]]:
     """What is compared without regard to class, and then for each class."""
-    labels, scenery, classes, length = motchallenge.read_truth(folder)
+    labels, scenery, classes, length = truth
     tracks = rows.read_tracks(results, length)
-    if tracks.boxes.shape[1] != 4 or labels.boxes.shape[1] != 4:
+    if tracks.is_3d or labels.is_3d:
         raise ValueError(f"{results} or its labels have 3D boxes, and only boxes in an image are scored")
     yield None, Contest(tracks, labels, scenery)
     tracked = np.full(len(tracks.ids), "") if tracks.classes is None else tracks.classes.astype(str)

@@ -5,9 +5,9 @@ import math
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from operator import itemgetter
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from transmot_ros.formats.layouts import MOT_ROW, OPTIONAL, TEXT, Layout, is_hea
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _ROW_START = re.compile(r"\s*\d+[\s,;|]+-?\d+[\s,;|]")  # A title may have numbers in it, but not like this.
 _BLANK = ' \t\r\n,;|"'
+_BLOCK = 256  # Budget: rows that are converted together, a column at a time, which is much quicker than row by row.
 
 Row = tuple[int, list[str]]  # a line's number, from 1, and its cells
 
@@ -90,8 +91,13 @@ def read_table(path: Path, layout: Layout | None = None, *, limit: int | None = 
             layout = layout or layout_of(header, _cells(first[1], delimiter) if first[1] else [])
         except ValueError as error:
             raise ValueError(f"{path}, line {line or first[0]}: {error}") from None
-        rows = ((number, _cells(text, delimiter)) for number, text in chain([first], texts) if text and text[0] != "#")
-        return _parse(path, layout, header, islice(rows, limit))
+        rows = (
+            (number, cells)
+            for number, text in chain([first], texts)
+            # The header comes again where files were joined, or a program appended to one.
+            if text and text[0] != "#" and (cells := _cells(text, delimiter)) != header
+        )
+        return _parse(path, layout, islice(rows, limit))
 
 
 def _delimiter(text: str) -> str | None:
@@ -110,44 +116,44 @@ def _cells(text: str, delimiter: str | None) -> list[str]:
     return _cells(cells[0], delimiter) if len(cells) == 1 and len(cells[0]) < len(text) else cells
 
 
-def _parse(path: Path, layout: Layout, header: list[str], rows: Iterator[Row]) -> Table:
-    numeric = [name for name in layout.columns if name != TEXT and name not in OPTIONAL]
-    optional = {name: place for name, place in layout.columns.items() if name in OPTIONAL}
-    places = [layout.columns[name] for name in numeric]
-    numbers_of = itemgetter(*places)
-    lines, values, codes, class_names = array("q"), array("d"), array("q"), dict[str, int]()
+def _parse(path: Path, layout: Layout, rows: Iterator[Row]) -> Table:
     fewest, most = layout.widths
-    for line, cells in rows:
-        if cells == header:  # Files were joined, or a program appended to one.
-            continue
-        if not fewest <= len(cells) <= most:
-            raise ValueError(f"{path}, line {line}: {len(cells)} columns, where {most} are expected")
-        cells += [""] * (most - len(cells))
-        try:
-            values.fromlist([*map(float, numbers_of(cells))])
-        except ValueError:
-            name, text = next((n, cells[p]) for n, p in zip(numeric, places, strict=True) if _is_text(cells[p]))
-            raise ValueError(f"{path}, line {line}: the {name} is {text.strip()[:40]!r}, not a number") from None
-        for name, place in optional.items():
-            if name != "time" and cells[place].strip() and _is_text(cells[place]):
-                raise ValueError(f"{path}, line {line}: the {name} is {cells[place].strip()[:40]!r}, not a number")
-            values.append(math.nan if _is_text(cells[place]) else float(cells[place]))
+    lines, codes, class_names = array("q"), array("q"), dict[str, int]()
+    numbers = {name: array("d") for name in layout.columns if name != TEXT}
+    while block := list(islice(rows, _BLOCK)):
+        block_lines, block_cells = zip(*block, strict=True)
+        for line, cells in block:
+            if not fewest <= len(cells) <= most:
+                raise ValueError(f"{path}, line {line}: {len(cells)} columns, where {most} are expected")
+        columns = list(zip_longest(*block_cells, fillvalue=""))
+        columns += [("",) * len(block)] * (most - len(columns))
+        for name, values in numbers.items():
+            values.fromlist(_numbers(path, name, block_lines, columns[layout.columns[name]]))
         if TEXT in layout.columns:
-            name = cells[layout.columns[TEXT]].strip()
-            if len(name) > 200 or "\ufffd" in name:
-                raise ValueError(f"{path}, line {line}: a class must be UTF-8 text of at most 200 characters")
-            codes.append(class_names.setdefault(name, len(class_names)))
-        lines.append(line)
-    names = [*numeric, *optional]
-    columns = dict(zip(names, np.asarray(values).reshape(-1, len(names)).T, strict=True))
+            texts = columns[layout.columns[TEXT]]
+            for text in dict.fromkeys(texts):
+                if len(text.strip()) > 200 or "\ufffd" in text:
+                    line = block_lines[texts.index(text)]
+                    raise ValueError(f"{path}, line {line}: a class must be UTF-8 text of at most 200 characters")
+                class_names.setdefault(text, len(class_names))
+            codes.extend(map(class_names.__getitem__, texts))
+        lines.extend(block_lines)
+    found = {name: np.asarray(values) for name, values in numbers.items()}
     if TEXT in layout.columns:
-        columns[TEXT] = np.array(list(class_names), str)[np.asarray(codes)]
-    return Table(path, layout.name, columns, np.asarray(lines))
+        found[TEXT] = np.array([name.strip() for name in class_names], str)[np.asarray(codes)]
+    return Table(path, layout.name, found, np.asarray(lines))
 
 
-def _is_text(cell: str) -> bool:
-    try:
-        float(cell)
-    except ValueError:
-        return True
-    return False
+def _numbers(path: Path, name: str, lines: tuple[int, ...], cells: tuple[str, ...]) -> list[float]:
+    """One column's, with NaN for a cell that may be empty and is. A time that is text is not used."""
+    with suppress(ValueError):
+        return list(map(float, cells))
+    numbers = []
+    for line, cell in zip(lines, cells, strict=True):
+        try:
+            numbers.append(float(cell))
+        except ValueError:
+            if name != "time" and (cell.strip() or name not in OPTIONAL):
+                raise ValueError(f"{path}, line {line}: the {name} is {cell.strip()[:40]!r}, not a number") from None
+            numbers.append(math.nan)
+    return numbers

@@ -11,9 +11,9 @@ from transmot_ros.formats.layouts import CENTRE_AND_SIZE, Layout
 from transmot_ros.formats.sequence import DetectionTable, Sequence
 from transmot_ros.formats.tables import Table, read_table
 from transmot_ros.formats.video import VIDEO_SUFFIXES
+from transmot_ros.stream.coordinates import MAX_FRACTION
 
 LABELS, IMAGES, NAMES = "labels", "images", "classes.txt"
-_MAX_FRACTION = 2  # A box may stick out of its image, but no box in pixels is this small.
 _LAYOUT = Layout("YOLO", {name: place for place, name in enumerate(["class", *CENTRE_AND_SIZE, "sixth"])}, (5, 7))
 
 
@@ -97,7 +97,7 @@ def _frames_of(files: list[Path], images: Path, length: int) -> list[int]:
 def _read(path: Path) -> Table:
     table = read_table(path, _LAYOUT)
     for name in CENTRE_AND_SIZE:
-        table.require(np.abs(table[name]) <= _MAX_FRACTION, name, f"the {name} is {{}}, not a fraction of the image")
+        table.require(np.abs(table[name]) <= MAX_FRACTION, name, f"the {name} is {{}}, not a fraction of the image")
     sixth = np.nan_to_num(table["sixth"])
     table.require((sixth >= 0) & ((sixth <= 1) | (sixth % 1 == 0)), "sixth", "the score is {}, not between 0 and 1")
     return table

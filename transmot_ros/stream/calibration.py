@@ -11,7 +11,7 @@ class Calibration(NamedTuple):
     """The rectified image that a camera sends, after its region of interest and binning."""
 
     projection: np.ndarray  # (3, 4)
-    size: Size
+    size: Size | None  # The driver of an uncalibrated camera may leave it at zero.
     frame_id: str
 
     @classmethod
@@ -24,7 +24,7 @@ class Calibration(NamedTuple):
         projection[:2, 2] -= roi.x_offset, roi.y_offset  # The region is in unbinned pixels, so it comes first.
         projection[:2] /= [[across], [down]]
         size = (roi.width or info.width) // across, (roi.height or info.height) // down
-        return cls(projection, size, info.header.frame_id)
+        return cls(projection, size if all(size) else None, info.header.frame_id)
 
     def seen_from(self, frame_id: str, size: Size | None) -> "Calibration":
         """For boxes in this tf frame, and in a copy of the image that was scaled to `size`."""
@@ -33,7 +33,7 @@ class Calibration(NamedTuple):
         # another frame are in that camera's own.
         if self.frame_id and frame_id.removeprefix("/") != self.frame_id.removeprefix("/"):
             projection[:, 3] = 0
-        if size is None or not all(self.size):
+        if size is None or self.size is None:
             return Calibration(projection, size or self.size, frame_id)
         projection[:2] *= np.divide(size, self.size)[:, None]
         return Calibration(projection, size, frame_id)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from transmot_ros.stream.codecs.message import CUBOID
+from transmot_ros.stream.codecs.message import CUBOID_SIZE
 from transmot_ros.tracking.base import BaseTracker
 from transmot_ros.tracking.tracks import Stage, Tracks
 
@@ -99,11 +99,11 @@ class Continuity:
 
 
 def _sides(boxes: np.ndarray) -> np.ndarray:
-    return boxes[:, 3:6] if boxes.shape[1] == CUBOID else boxes[:, 2:] - boxes[:, :2]
+    return boxes[:, 3:6] if boxes.shape[1] == CUBOID_SIZE else boxes[:, 2:] - boxes[:, :2]
 
 
 def _corners(boxes: np.ndarray) -> np.ndarray:
     """Two opposite ones, before any turn."""
-    if boxes.shape[1] != CUBOID:
+    if boxes.shape[1] != CUBOID_SIZE:
         return boxes
     return np.hstack([boxes[:, :3] - boxes[:, 3:6] / 2, boxes[:, :3] + boxes[:, 3:6] / 2])

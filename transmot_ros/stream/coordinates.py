@@ -7,7 +7,7 @@ from transmot_ros.stream.settings import StreamSettings
 Size = tuple[int, int]  # width, height
 
 # These were chosen by judgement, so that only a plain mismatch switches the images off.
-_MAX_NORMALIZED = 2  # A normalised box may stick out of the image, but no box in pixels ends this near the origin.
+MAX_FRACTION = 2  # A normalised box may stick out of the image, but no box in pixels ends this near the origin.
 _WIDER_IMAGE = 1.5  # In an image this much wider than the network's input, boxes should sometimes lie beyond it.
 _EDGE_TOLERANCE = 0.02  # Boxes that are cut off at the network's edge end within this share of it.
 _MIN_FRAMES = 100  # A few seconds of boxes are needed before their staying in one corner means anything.
@@ -62,7 +62,7 @@ class CoordinateCheck:
             return None
         width, height = size
         extent = boxes[:, 2:].max(axis=0)
-        if extent.max() <= _MAX_NORMALIZED:
+        if extent.max() <= MAX_FRACTION:
             return "they lie between 0 and 1"
         outside = (boxes[:, 0] >= width) | (boxes[:, 1] >= height)
         if 2 * outside.sum() > len(boxes):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from transmot_ros import Tracker3D, Tracks
-from transmot_ros.stream.codecs.message import CUBOID
+from transmot_ros.stream.codecs.message import CUBOID_SIZE
 from transmot_ros.stream.continuity import Boxes
 from transmot_ros.stream.feed import Feed
 from transmot_ros.stream.frame import Frame, Origin
@@ -22,7 +22,7 @@ from transmot_ros.tracking.locator import Locations
 class CuboidFeed(Feed):
     """While tf does not know its pose, the sensor is taken to stay where it was, and nothing is located."""
 
-    box_size = CUBOID
+    box_size = CUBOID_SIZE
     tracker: Tracker3D
 
     def forget(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from transmot_ros.model.config import KIND, ModelConfig
 from transmot_ros.runtime.weights import open_weights
-from transmot_ros.stream.codecs.message import CUBOID, IMAGE_BOX
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, IMAGE_BOX_SIZE
 from transmot_ros.stream.cuboid_feed import CuboidFeed
 from transmot_ros.stream.feed import Feed
 from transmot_ros.stream.image_feed import ImageFeed
@@ -44,11 +44,11 @@ class Feeds:
     def first(self, box_size: int) -> Feed:
         """The same, before any detections are known: the user's weights may be for the other kind."""
         weights = open_weights(Settings().changed(self._settings).weights, KIND)
-        if len(geometry_of(ModelConfig.of(weights)).NUMBERS) == CUBOID:
-            return self.open(CUBOID)
+        if len(geometry_of(ModelConfig.of(weights)).NUMBERS) == CUBOID_SIZE:
+            return self.open(CUBOID_SIZE)
         with suppress(ValueError):  # A file for image boxes is right for a Detection3DArray that holds pixels.
             return self.open(box_size)
-        return self.open(IMAGE_BOX)
+        return self.open(IMAGE_BOX_SIZE)
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         """Change the trackers' settings. A ValueError changes nothing, since all refuse the same values."""

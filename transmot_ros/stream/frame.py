@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from transmot_ros.stream.codecs.detection3d_array import orientations_of
-from transmot_ros.stream.codecs.message import CUBOID, IMAGE_BOX, Codec, DetectionMessage
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, IMAGE_BOX_SIZE, Codec, DetectionMessage
 from transmot_ros.stream.header import Header
 from transmot_ros.stream.poses import NO_POSE, ORIENTATION, POSITION, Transform, located_poses
 from transmot_ros.stream.upright import NO_TILT, from_upright
@@ -47,14 +47,14 @@ class Frame:
     events: tuple[Event, ...] = ()  # since the frame before
 
     @classmethod
-    def empty(cls, header: Header, box_size: int = IMAGE_BOX) -> "Frame":
+    def empty(cls, header: Header, box_size: int = IMAGE_BOX_SIZE) -> "Frame":
         """A frame without tracks."""
         return cls(header, 0.0, _NO_TRACKS[box_size])
 
     @property
     def is_3d(self) -> bool:
         """Whether the boxes are cuboids."""
-        return self.tracks.boxes.shape[1] == CUBOID
+        return self.tracks.boxes.shape[1] == CUBOID_SIZE
 
     def serialized(self, codec: Codec) -> bytes:
         """The tracks as a message of the codec's type."""
@@ -150,4 +150,4 @@ def _no_tracks(box_size: int, dimensions: int) -> Tracks:
     )
 
 
-_NO_TRACKS = {IMAGE_BOX: _no_tracks(IMAGE_BOX, 2), CUBOID: _no_tracks(CUBOID, 3)}
+_NO_TRACKS = {IMAGE_BOX_SIZE: _no_tracks(IMAGE_BOX_SIZE, 2), CUBOID_SIZE: _no_tracks(CUBOID_SIZE, 3)}

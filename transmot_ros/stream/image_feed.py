@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from transmot_ros import Tracker, Tracks
-from transmot_ros.stream.codecs.message import IMAGE_BOX
+from transmot_ros.stream.codecs.message import IMAGE_BOX_SIZE
 from transmot_ros.stream.continuity import Boxes
 from transmot_ros.stream.coordinates import turned_onto_image
 from transmot_ros.stream.feed import Feed
@@ -22,7 +22,7 @@ from transmot_ros.tracking.locator import Locations
 class ImageFeed(Feed):
     """Positions in 3D come from the `Localizer`."""
 
-    box_size = IMAGE_BOX
+    box_size = IMAGE_BOX_SIZE
     tracker: Tracker
 
     def forget(self) -> None:
@@ -31,8 +31,8 @@ class ImageFeed(Feed):
         self._other_frame = ""  # of the detector's poses, if it is not the camera's; yolo_ros gives them in base_link
 
     def boxes_at(self, origin: Origin, settings: StreamSettings, seconds: float) -> Boxes:
-        message, rows, calibration = origin.message, origin.rows, self._localizer.calibration
-        size = self._inputs.image_size or (calibration.size if calibration else None)
+        message, rows = origin.message, origin.rows
+        size = self._inputs.image_size or self._localizer.calibrated_size
         angles = None if message.angles is None else message.angles[rows]
         return Boxes(*turned_onto_image(message.boxes[rows], angles, size, settings))
 

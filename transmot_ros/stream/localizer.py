@@ -64,6 +64,11 @@ class Localizer:
             self._target_frame = frame_id
             self.locator.reset()
 
+    @property
+    def calibrated_size(self) -> Size | None:
+        """That of the camera's images, by its latest CameraInfo."""
+        return self.calibration.size if self.calibration else None
+
     def calibrate(self, camera_info: Any) -> None:
         """Take in a CameraInfo."""
         self.calibration = Calibration.of(camera_info)
@@ -93,9 +98,8 @@ class Localizer:
             self._warn("No depth image is within depth_tolerance of the detections' stamp. Positions are not measured.")
         if message is None:
             return _NO_DEPTH
-        calibrated = self.calibration.size if self.calibration and all(self.calibration.size) else None
         try:
-            return DepthView(read_depth(message), self.image_size or calibrated)
+            return DepthView(read_depth(message), self.image_size or self.calibrated_size)
         except ValueError as error:
             self._warn(f"Cannot measure positions: {error}.")
             return _NO_DEPTH

@@ -15,7 +15,7 @@ from transmot_ros.declaration import Setting
 from transmot_ros.stream.cameras import CameraSelector, Source
 from transmot_ros.stream.clock import Step, StreamClock
 from transmot_ros.stream.codecs.detection2d_array import DETECTION_2D_ARRAY
-from transmot_ros.stream.codecs.message import CUBOID, IMAGE_BOX, Codec, DetectionMessage
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, IMAGE_BOX_SIZE, Codec, DetectionMessage
 from transmot_ros.stream.continuity import Continuity
 from transmot_ros.stream.coordinates import Size
 from transmot_ros.stream.feed import Feed
@@ -73,9 +73,14 @@ class Pipeline:
         return self._feed.tracker
 
     @property
+    def box_size(self) -> int:
+        """The numbers in a track's box."""
+        return self._feed.box_size
+
+    @property
     def is_3d(self) -> bool:
         """Whether the tracks are cuboids."""
-        return self._feed.box_size == CUBOID
+        return self.box_size == CUBOID_SIZE
 
     @property
     def image_size(self) -> Size | None:
@@ -89,13 +94,13 @@ class Pipeline:
             feed = self._feeds.open(codec.box_size)
             if not self._holds_tracks():
                 self._change_to(feed)
-        for box_size in {codec.box_size, IMAGE_BOX}:  # No real frame should wait for the codec's kernels.
+        for box_size in {codec.box_size, IMAGE_BOX_SIZE}:  # No real frame should wait for the codec's kernels.
             blank = DetectionMessage(BLANK_HEADER, 9.0 * np.arange(box_size)[None], np.ones(1), np.array([""]))
             codec.read(codec.write(blank, np.ones(1, int), ""), 1)
 
-    def fit(self, boxes: np.ndarray) -> None:
-        """Use the tracker for boxes like these, (N, 4) or (N, 7); or raise a ValueError if the weights do not suit."""
-        self._change_to(self._feeds.open(boxes.shape[1]))
+    def fit(self, box_size: int) -> None:
+        """Use the tracker for boxes of this many numbers, or raise a ValueError if the weights do not suit."""
+        self._change_to(self._feeds.open(box_size))
 
     def configure(self, **changes: Any) -> None:
         """Apply all of `changes` from the next frame on, or raise a ValueError and apply none."""
@@ -113,7 +118,9 @@ class Pipeline:
 
     def load_identities(self, path: Path) -> None:
         """The same, but go on with a file's tracks. An error changes nothing."""
-        feed = self._feeds.open(CUBOID if read_identities(path)[0].boxes.shape[1] == CUBOID else IMAGE_BOX)
+        feed = self._feeds.open(
+            CUBOID_SIZE if read_identities(path)[0].boxes.shape[1] == CUBOID_SIZE else IMAGE_BOX_SIZE
+        )
         if self._has_boxes and feed is not self._feed:
             raise ValueError(f"{path} holds identities for another kind of box than the detector sends")
         feed.tracker.load_identities(path)
@@ -251,7 +258,7 @@ class Pipeline:
         """One odd message must not end every track, so a stream with tracks keeps its kind of box."""
         if self._has_boxes and self._holds_tracks():
             raise ValueError("it mixes boxes in pixels with boxes in metres; a reset accepts the other kind")
-        self.fit(boxes)
+        self.fit(boxes.shape[1])
 
     def _change_to(self, feed: Feed) -> None:
         if feed is self._feed:

@@ -1,8 +1,6 @@
 """Says why, when boxes keep arriving and none becomes a track."""
 
-from collections.abc import Callable
-
-import numpy as np
+from collections.abc import Callable, Iterable
 
 from transmot_ros.stream.frame import Origin
 
@@ -33,5 +31,10 @@ class TracklessCheck:
                 "Check the boxes' sizes, or lower min_score, birth_threshold and report_threshold."
             )
         else:
-            seen = ", ".join(repr(name) for name in np.unique(message.classes)[:10].tolist())
-            self._warn(f"classes and ignore_classes let nothing through. The detector sends {seen}.")
+            self._warn(all_filtered_out(message.classes.tolist()))
+
+
+def all_filtered_out(classes: Iterable[str]) -> str:
+    """The warning for detections of these classes, none of which is wanted."""
+    seen = ", ".join(map(repr, sorted(set(classes))[:10]))
+    return f"classes and ignore_classes let nothing through. The detector sends {seen}."

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from transmot_ros.stream.codecs.detection3d_array import orientations_of
-from transmot_ros.stream.codecs.message import DetectionMessage
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, DetectionMessage
 
 NO_TILT = np.array([0.0, 0.0, 1.0, 0.0])  # up as x y z, and a row of `_STANCES`
 # Estimate: the cosine of 15°. A vehicle on a steep road tilts less, and the boxes of its detector tilt with it.
@@ -61,6 +61,13 @@ def to_upright(message: DetectionMessage, axes: np.ndarray) -> tuple[np.ndarray,
     sizes = np.einsum("nji,nj->ni", np.abs(_STANCES[stances]), message.boxes[:, 3:6])
     yaws = np.arctan2(headings[:, 1], headings[:, 0])
     return np.column_stack([centres, sizes, yaws]), np.column_stack([ups, stances])
+
+
+def boxes_of(message: DetectionMessage) -> np.ndarray:
+    """Its boxes in the form of `Tracks`, where nothing but the name of its frame says which way is up."""
+    if message.boxes.shape[1] != CUBOID_SIZE:
+        return message.boxes
+    return to_upright(message, named_axes(message.header.frame_id))[0]
 
 
 def from_upright(upright: DetectionMessage, tilts: np.ndarray | None, axes: np.ndarray) -> DetectionMessage:

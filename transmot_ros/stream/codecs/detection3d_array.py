@@ -11,7 +11,7 @@ import numpy as np
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.stream.codecs import vision_array
 from transmot_ros.stream.codecs.fields import LARGEST_VALUE, as_floats, centred, cornered
-from transmot_ros.stream.codecs.message import CUBOID, IMAGE_BOX, NO_LIMIT, Codec, DetectionMessage
+from transmot_ros.stream.codecs.message import CUBOID_SIZE, IMAGE_BOX_SIZE, NO_LIMIT, Codec, DetectionMessage
 
 _BOX_NUMBERS = 10  # float64 values in a BoundingBox3D: the centre x y z, a quaternion x y z w, and the size x y z
 _IMAGE_COLUMNS = [0, 1, 2, 7, 8]  # As a centred image box: its angle is the z, which is zero.
@@ -46,7 +46,7 @@ def write_detections(detections: DetectionMessage, ids: np.ndarray | None = None
     """The serialized message. `ids` are positive integers; `pose_frame` goes into each detection's own header."""
     boxes = detections.boxes
     numbers = np.tile(_IMAGE_BOX, (len(boxes), 1))
-    if boxes.shape[1] == IMAGE_BOX:
+    if boxes.shape[1] == IMAGE_BOX_SIZE:
         numbers[:, _IMAGE_COLUMNS] = centred(boxes, None)
     else:
         numbers[:, :3], numbers[:, 7:] = boxes[:, :3], boxes[:, 3:6]
@@ -63,7 +63,7 @@ def orientations_of(detections: DetectionMessage) -> np.ndarray:
     return orientations
 
 
-DETECTION_3D_ARRAY = Codec("vision_msgs/msg/Detection3DArray", read_detections, write_detections, read_ids, CUBOID)
+DETECTION_3D_ARRAY = Codec("vision_msgs/msg/Detection3DArray", read_detections, write_detections, read_ids, CUBOID_SIZE)
 
 
 @kernel
@@ -79,7 +79,7 @@ def _are_image_boxes(numbers: np.ndarray) -> bool:
 @kernel
 def _cuboids(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """(N, 7) boxes, their unit quaternions, and whether any of those is more than a yaw."""
-    boxes, orientations, tilted = np.empty((len(numbers), CUBOID)), np.zeros((len(numbers), 4)), False
+    boxes, orientations, tilted = np.empty((len(numbers), CUBOID_SIZE)), np.zeros((len(numbers), 4)), False
     for row in range(len(numbers)):
         x, y, z, w = numbers[row, 3:7]
         norm = math.sqrt(x * x + y * y + z * z + w * w)

@@ -8,7 +8,7 @@ import numpy as np
 
 from transmot_ros.stream.header import Header
 
-IMAGE_BOX, CUBOID = 4, 7  # the numbers in a row of `boxes`
+IMAGE_BOX_SIZE, CUBOID_SIZE = 4, 7  # the numbers in a row of `boxes`
 NO_LIMIT = 1_000_000  # the largest `max_detections`
 
 
@@ -53,4 +53,4 @@ class Codec(NamedTuple):
     read: Reader
     write: Writer
     read_ids: Callable[[bytes], list[str]]
-    box_size: int = IMAGE_BOX  # of the boxes that it usually holds
+    box_size: int = IMAGE_BOX_SIZE  # of the boxes that it usually holds

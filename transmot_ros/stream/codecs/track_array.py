@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from transmot_ros.stream.codecs.message import IMAGE_BOX
+from transmot_ros.stream.codecs.message import IMAGE_BOX_SIZE
 from transmot_ros.stream.header import ENCAPSULATION, Header
 from transmot_ros.tracking.locator import Locations
 from transmot_ros.tracking.tracks import Tracks
@@ -32,7 +32,7 @@ _TRACK_STATE = np.dtype(
 def state_rows(tracks: Tracks, locations: Locations | None, occluded: bool) -> bytes:
     """A serialized TrackState for each track."""
     rows: np.ndarray = np.zeros(len(tracks), _TRACK_STATE)
-    if tracks.boxes.shape[1] == IMAGE_BOX:  # A cuboid has nothing in pixels.
+    if tracks.boxes.shape[1] == IMAGE_BOX_SIZE:  # A cuboid has nothing in pixels.
         near, far = tracks.boxes[:, :2], tracks.boxes[:, 2:]
         rows["center"], rows["size"], rows["velocity"] = (near + far) / 2, far - near, tracks.velocities
     rows["id"], rows["age"], rows["unseen"] = tracks.ids, tracks.ages, tracks.unseen
