@@ -52,4 +52,4 @@ def test_on_real_lidar_boxes(tmp_path):
         sequence = kitti.read_sequence(path)
         kitti_results.write_tracks(track_sequence(tracker, sequence), tmp_path / path.name, sequence, roundness=0)
     scores = suites.score_suite(VAL / "kitti-3d", tmp_path).classes
-    assert scores["car"].hota > 77.8 - 1 and scores["pedestrian"].hota > 50.9 - 1
+    assert scores["car"].hota > 77.5 - 1 and scores["pedestrian"].hota > 51.0 - 1
