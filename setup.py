@@ -17,7 +17,7 @@ setup(
     install_requires=[
         "numpy>=1.23",
         "scipy",
-        "numba>=0.61,<0.69",  # runtime/kernels.py builds on its compiler's classes, which change between versions.
+        "numba>=0.62,<0.69",  # runtime/kernels.py builds on its compiler's classes, which change between versions.
         "onnx",
         "coverage>=7.6.1",  # numba fails to import beside an older one, such as Ubuntu's.
         "onnxruntime!=1.21.*,!=1.22.*",  # These are reported to abort on import on Jetsons.
