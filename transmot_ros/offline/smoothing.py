@@ -1,7 +1,6 @@
 """Filling gaps in tracks and taking out their jitter. Rows are sorted by frame."""
 
 import numpy as np
-from scipy import ndimage
 
 from transmot_ros.geometry.base import Geometry
 from transmot_ros.geometry.plane import QUARTER_TURN
@@ -48,6 +47,8 @@ def unwrapped(geometry: Geometry, frames: np.ndarray, ids: np.ndarray, boxes: np
 
 def common_motion(geometry: Geometry, frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """How far the median track has moved by each frame, (frames, numbers). It stands in for the camera's motion."""
+    from scipy import ndimage  # Online tracking need not wait for this import.
+
     before, after = _successive(frames, ids)
     is_next = frames[after] == frames[before] + 1
     steps, moments = geometry.centre((boxes[after] - boxes[before])[is_next].T), frames[after[is_next]]
@@ -71,11 +72,11 @@ def smoothed(geometry: Geometry, frames: np.ndarray, ids: np.ndarray, boxes: np.
     reach = round(SMOOTHING_SECONDS / max(period, 1e-3))
     if reach < 2 or len(ids) <= 2 * reach:
         return boxes
-    from scipy.signal import savgol_coeffs  # It takes half a second to import.
+    from scipy import ndimage, signal  # They take half a second to import.
 
     order, result = np.lexsort((frames, ids)), boxes.copy()
     first, middle, last = order[: -2 * reach], order[reach:-reach], order[2 * reach :]
-    filtered = ndimage.convolve1d(boxes[order], savgol_coeffs(2 * reach + 1, 2), axis=0)[reach:-reach]
+    filtered = ndimage.convolve1d(boxes[order], signal.savgol_coeffs(2 * reach + 1, 2), axis=0)[reach:-reach]
     is_whole = (ids[first] == ids[last]) & (frames[last] - frames[first] == 2 * reach)
     is_whole &= np.min(geometry.size(filtered.T), axis=0) > 0
     result[middle[is_whole]] = filtered[is_whole]

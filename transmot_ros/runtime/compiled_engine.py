@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import mmap
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from numba.extending import intrinsic
 from safetensors.numpy import load, save
 
 from transmot_ros.runtime import kernel_cache
-from transmot_ros.runtime.compiler.tensors import BLOCK, LINE, UnsupportedError
+from transmot_ros.runtime.compiler.tensors import BLOCK, UnsupportedError
 from transmot_ros.runtime.kernels import kernel
 from transmot_ros.runtime.weights import DIGEST_KEY, Weights
 
@@ -32,7 +33,7 @@ class CompiledEngine:
         self._loader = binding.create_mcjit_compiler(binding.parse_assembly(""), machine)
         self._loader.add_object_file(binding.ObjectFileRef.from_data(parts["code"].tobytes()))
         self._loader.finalize_object()
-        self._function, self._workspace = self._loader.get_function_address("run"), _aligned(0)
+        self._function, self._workspace = self._loader.get_function_address("run"), _aligned(1)
         self._constants = _aligned(len(parts["constants"]))
         self._constants[:] = parts["constants"]
         self._inputs, self._output_shapes = json.loads(parts["signature"].tobytes())
@@ -78,9 +79,8 @@ _call: Any = intrinsic(_type_call)
 
 
 def _aligned(length: int) -> np.ndarray:
-    """Floats that begin on a cache line."""
-    room = np.empty(length + LINE, np.float32)
-    return room[-room.ctypes.data // room.itemsize % LINE :][:length]
+    """Floats on pages of their own. NumPy would ask for huge pages, which can keep a frame waiting for 20 ms."""
+    return np.frombuffer(mmap.mmap(-1, 4 * length, access=mmap.ACCESS_COPY), np.float32)
 
 
 def _cached_or_compiled(weights: Weights, machine: binding.TargetMachine, processor: str) -> bytes:
