@@ -10,6 +10,7 @@ MAX_HITS = 256  # Budget: a box that overlaps more than this looks only among th
 INDEX = np.uint32  # An unsigned index spares numba's check for one that counts from the end.
 
 Axis = tuple[float, float, int, float]  # where the cells begin, cells in a unit of length, cells, the longest box
+Cells = tuple[int, int, int, int]  # the first column and row, and the last
 
 
 @kernel
@@ -21,34 +22,19 @@ def neighbours(boxes: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
     across, down = _lay_grid(others)
     starts, members = _sort_into_cells(others, across, down)
     pairs, count = np.empty((len(boxes) * limit, 2), np.int64), 0
-    hits, distances = np.empty(MAX_HITS + 1, INDEX), np.empty(limit)
+    hits, distances = np.empty(MAX_HITS, INDEX), np.empty(limit)
     for i in range(len(boxes) if len(members) else 0):
         margin = boxes[i, 4]
         if margin < 0:
             continue
         grown = boxes[i, 0] - margin, boxes[i, 1] - margin, boxes[i, 2] + margin, boxes[i, 3] + margin
-        cells = (
-            _cell(across, grown[0] - across[3]),
-            _cell(down, grown[1] - down[3]),
-            _cell(across, grown[2]),
-            _cell(down, grown[3]),
-        )
-        for _ in range(2):
-            left, top, right, bottom, hit = *grown, 0
-            for row in range(cells[1], cells[3] + 1):
-                for member in range(starts[row * across[2] + cells[0]], starts[row * across[2] + cells[2] + 1]):
-                    if hit == MAX_HITS:
-                        break
-                    # Every member is written, and a miss is overwritten by the next. A branch here would be slower.
-                    j = hits[INDEX(hit)] = members[INDEX(member)]
-                    hit += (
-                        (others[j, 0] < right) & (others[j, 2] > left) & (others[j, 1] < bottom) & (others[j, 3] > top)
-                    )
-            if hit < MAX_HITS:
-                break
-            cells = _around(across, down, boxes[i, 0], boxes[i, 1])
+        hit = _scan(others, starts, members, across[2], _within_reach(across, down, grown), grown, hits)
+        if hit == MAX_HITS:
+            hit = _scan(
+                others, starts, members, across[2], _around(across, down, boxes[i, 0], boxes[i, 1]), grown, hits
+            )
 
-        for found in range(hit):
+        for found in range(hit):  # An insertion sort that keeps only the nearest.
             j, distance, place = hits[found], 0.0, min(found, limit)
             for side in range(4):
                 distance += (boxes[i, side] - others[j, side]) ** 2
@@ -62,6 +48,28 @@ def neighbours(boxes: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
             pairs[count, 0] = i
             count += 1
     return pairs[:count]
+
+
+@kernel
+def _scan(
+    boxes: np.ndarray,
+    starts: np.ndarray,
+    members: np.ndarray,
+    columns: int,
+    cells: Cells,
+    area: Bounds,
+    hits: np.ndarray,
+) -> int:
+    """Fill `hits` with the boxes in these cells that overlap the area, and return their count."""
+    (left, top, right, bottom), hit = area, 0
+    for row in range(cells[1], cells[3] + 1):
+        for member in range(starts[row * columns + cells[0]], starts[row * columns + cells[2] + 1]):
+            # Every member is written, and a miss is overwritten by the next. A branch here would be slower.
+            j = hits[INDEX(hit)] = members[INDEX(member)]
+            hit += (boxes[j, 0] < right) & (boxes[j, 2] > left) & (boxes[j, 1] < bottom) & (boxes[j, 3] > top)
+            if hit == MAX_HITS:
+                return hit
+    return hit
 
 
 @kernel
@@ -112,8 +120,15 @@ def _sort_into_cells(boxes: np.ndarray, across: Axis, down: Axis) -> tuple[np.nd
 
 
 @kernel
-def _around(across: Axis, down: Axis, x: float, y: float) -> tuple[int, int, int, int]:
-    """The first and last column and row of the cells around a point, which hold about 100 corners."""
+def _within_reach(across: Axis, down: Axis, area: Bounds) -> Cells:
+    """The cells that hold the corner of every box that overlaps the area."""
+    left, top, right, bottom = area
+    return _cell(across, left - across[3]), _cell(down, top - down[3]), _cell(across, right), _cell(down, bottom)
+
+
+@kernel
+def _around(across: Axis, down: Axis, x: float, y: float) -> Cells:
+    """The cells around a point, which hold about 100 corners."""
     column, row = _cell(across, x), _cell(down, y)
     return max(column - 8, 0), max(row - 1, 0), min(column + 8, across[2] - 1), min(row + 1, down[2] - 1)
 
