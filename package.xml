@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>transmot_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>TransMOT multi-object tracking for any detector of upright, rotated or 3D boxes.</description>
   <maintainer email="maintainers@example.invalid">The transmot_ros project</maintainer>
   <license file="LICENSE">Apache-2.0</license>

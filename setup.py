@@ -8,7 +8,7 @@ DETECTOR = ["transformers>=5", "torch", "timm", "pillow"]
 
 setup(
     name="transmot_ros",
-    version="0.1.0",
+    version="0.2.0",
     description="TransMOT multi-object tracking, with or without ROS 2",
     license="Apache-2.0 AND CC-BY-NC-SA-3.0",  # The second is for the `research` weights and their encoder alone.
     python_requires=">=3.10",
