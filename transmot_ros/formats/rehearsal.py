@@ -40,10 +40,9 @@ def _stream(pipeline: Pipeline, codec: Codec) -> Iterator[tuple[float, Tracks]]:
 
 
 def _look() -> None:
-    """numba compiles anew for an image that cannot be written to, as one from a bag is."""
+    """Images with angles and depths, the baseline's scores, and a caller's own embeddings."""
     tracker = Tracker(device="cpu")
     image = np.random.default_rng(0).integers(256, size=(180, 320, 3), dtype=np.uint8)
-    image.flags.writeable = False
     for angles in (None, [0.5, 0.5]):
         for _ in range(3):
             tracker.update(_BOXES, image=image, angles=angles, depths=[2.0, 3.0])

@@ -57,9 +57,7 @@ def track_offline(
     log = Log()
     for number, (seconds, tracks) in enumerate(frames):
         log.add(number, seconds, tracker.detections, tracks)
-    dropped, refined = tracker.dropped_boxes, refine(tracker, log.frames, progress)
-    tracker.dropped_boxes = dropped  # Each pass has counted the same boxes again.
-    return refined
+    return refine(tracker, log.frames, progress)
 
 
 def tabulate(frames: Iterable[Tracks], box_size: int = IMAGE_BOX_SIZE) -> TrackTable:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
+import numpy as np
 from numba import types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
@@ -94,16 +95,12 @@ def _template(function: Callable[..., Any]) -> Any:
 
     class Call(AbstractTemplate):
         key = function
+        this = None  # numba sets it for a method
 
         def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
             bound = () if self.this is None else (self.this,)
             result = _compiled(function, (*bound, *map(types.unliteral, arguments))).signature
             return signature(result.return_type, *result.args[len(bound) :], recvr=self.this)
-
-        this = None
-
-        def get_impl_key(self, signature: Any) -> Any:
-            return function
 
     @lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -157,6 +154,13 @@ class _Members(AttributeTemplate):
         if inspect.isfunction(member):
             return types.BoundFunction(_template(member), numba_type)
         return None if member is None else numba.typeof(member)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous view that cannot be written to. A message's buffer is so, and one type means one compilation."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 @kernel

@@ -148,8 +148,11 @@ class BaseTracker:
     def _open_inputs(self, device: str) -> FrameInputs:
         return FrameInputs()
 
-    def _step(self, given: Detections, stamp: float | None, image: np.ndarray | None = None) -> None:
-        """Track detections whose `labels` are still the caller's classes. A ValueError changes nothing."""
+    def _step(self, given: Detections, stamp: float | None, image: np.ndarray | None = None) -> int:
+        """Track detections whose `labels` are still the caller's classes, and return how many were dropped.
+
+        A ValueError changes nothing.
+        """
         lifecycle, (boxes, scores, classes, embeddings, depths, pose) = self._cascade.lifecycle, given
         first, now = self._read_stamp(stamp)
         self.check_embeddings(embeddings)
@@ -162,7 +165,7 @@ class BaseTracker:
         self._inputs.set_image(image)
         self._given, self._detections = Detections(boxes, scores, labels, embeddings, depths, pose), None
         self._events = self._cascade.step(self._given, now, self._inputs, self.settings)
-        self.dropped_boxes += lifecycle.dropped_boxes
+        return lifecycle.dropped_boxes
 
     def _replace_tracks(self, identities: storage.Identities | None, own_embeddings: bool) -> None:
         tracklets = self._cascade.lifecycle.tracklets

@@ -50,7 +50,7 @@ class Tracker(BaseTracker):
         boxes = with_angles(read_boxes(self.geometry, boxes, self.settings.max_detections), angles)
         scores, embeddings = read_scores(scores, len(boxes)), read_embeddings(embeddings, len(boxes))
         given = Detections(boxes, scores, classes, embeddings, read_depths(depths, len(boxes)))
-        self._step(given, stamp, read_image(image))
+        self.dropped_boxes += self._step(given, stamp, read_image(image))
         return self._report(True, 0.0)
 
     def _open_inputs(self, device: str) -> FrameInputs:

@@ -41,7 +41,7 @@ class Tracker3D(BaseTracker):
         anchor, pose = self._read_pose(pose)
         if pose is not None:
             to_fixed(boxes, pose)
-        self._step(Detections(boxes, scores, classes, embeddings, pose=pose), stamp)
+        self.dropped_boxes += self._step(Detections(boxes, scores, classes, embeddings, pose=pose), stamp)
         self._anchor, self._pose = anchor, pose
         return self._tracks(True, 0.0)
 

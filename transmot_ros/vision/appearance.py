@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from transmot_ros.runtime.engines import open_engine
+from transmot_ros.runtime.kernels import read_only
 from transmot_ros.runtime.weights import open_weights
 from transmot_ros.vision.crops import HEIGHT, TONES, WIDTH, gather, informative, sample_grid, straighten
 
@@ -39,8 +40,7 @@ class Appearance:
 
         A row is all zeros where the crop is tiny, mostly outside the image, or blank.
         """
-        image = np.ascontiguousarray(image).view()
-        image.flags.writeable = False  # A message's buffer is read-only, and one type means one compilation.
+        image = read_only(image)
         if not len(boxes):
             return np.zeros((0, self.width), np.float32)
         rows, columns = sample_grid(np.ascontiguousarray(boxes, float), *image.shape[:2])

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from transmot_ros.runtime.kernels import kernel
+from transmot_ros.runtime.kernels import kernel, read_only
 
 SMALL_AREA = 320 * 180  # Budget: pixels in the copy. The lengths below are in its pixels.
 CELL = 26  # Budget: each cell of this size offers its best corner, which spreads about 90 points over the frame.
@@ -38,9 +38,8 @@ class CameraMotion:
     def remember(self, image: np.ndarray) -> int:
         """Keep a small copy of an image, to measure the next from. Returns the pixels for each of the copy's."""
         height, width = self._size = image.shape[:2]
-        step, image = max(1, round((height * width / SMALL_AREA) ** 0.5)), np.ascontiguousarray(image).view()
-        image.flags.writeable = False  # A message's buffer is read-only, and one type means one compilation.
-        self._previous = _shrunk(image, step) if min(height, width) >= step * CELL else None
+        step = max(1, round((height * width / SMALL_AREA) ** 0.5))
+        self._previous = _shrunk(read_only(image), step) if min(height, width) >= step * CELL else None
         return step
 
     def estimate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:

@@ -58,10 +58,8 @@ class Program(Code):
         super().__init__()
         self.columns = columns  # that the registers hold of each row in a block
         self.constants: list[np.ndarray] = []
-        self.slots, self.largest = (
-            0,
-            [Fraction(0)] * len(item_bytes),
-        )  # the greatest `share` of each input that is stored
+        self.slots = 0
+        self.largest = [Fraction(0)] * len(item_bytes)  # the greatest `share` of each input that is stored
         self._free: list[int] = []
         self._sizes = [
             self.apply("udiv", self.argument(2 * source + 1, "i64"), whole(each))
